@@ -1,0 +1,48 @@
+# Each target builds the environment it needs under .venv/, from Python alone.
+PYTHON ?= python3
+
+.PHONY: demo test test-lowest lint docs coverage bench clean
+
+demo: .venv/demo/ready
+	.venv/demo/bin/rankcut demo
+
+test: .venv/dev/ready
+	.venv/dev/bin/pytest -n auto --dist loadfile $(ARGS)
+
+lint: .venv/dev/ready
+	.venv/dev/bin/ruff check .
+	.venv/dev/bin/ruff format --check .
+	.venv/dev/bin/mypy
+	.venv/dev/bin/lint-imports
+
+docs: .venv/dev/ready
+	.venv/dev/bin/mkdocs build --strict --quiet
+
+coverage: .venv/demo/ready
+	.venv/demo/bin/python -m studies $(ARGS)
+
+bench: .venv/bench/ready
+	.venv/bench/bin/python -m benchmarks $(ARGS)
+
+test-lowest: .venv/lowest/ready
+	.venv/lowest/bin/pytest -n auto --dist loadfile $(ARGS)
+
+clean:
+	rm -rf .venv site rankcut-demo
+
+INSTALL_demo = -e .
+INSTALL_dev = -e '.[spark,trees]' --group test --group lint --group docs
+INSTALL_bench = -e '.[spark,trees]' --group bench
+
+.venv/lowest/ready: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet uv
+	$(@D)/bin/uv pip install --quiet --python $(@D) --resolution lowest-direct \
+		-e '.[spark,trees]' --group test
+	touch $@
+
+.venv/%/ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet 'pip>=25.1'
+	$(@D)/bin/python -m pip install --quiet $(INSTALL_$*)
+	touch $@

@@ -1,0 +1,1 @@
+"""The tables behind the charts, and the findings put in words."""

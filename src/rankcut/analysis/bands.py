@@ -1,0 +1,103 @@
+"""Confidence bands around the ROC, precision-recall, gain and lift curves."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rankcut.analysis import curves
+from rankcut.core.counts import Counts
+from rankcut.core.ranking import Ranking
+from rankcut.errors import InputError, warn
+from rankcut.inference import design, scales
+from rankcut.inference.options import IntervalOptions
+from rankcut.inference.resample import resample
+from rankcut.metrics.registry import BOTH
+from rankcut.results import Array, Table
+
+_RESOLUTION = 128
+_FEW_NEGATIVES = 8
+
+
+class _Curve(NamedTuple):
+    x: str
+    y: str
+    read: Callable[[Counts, Array], Array]
+
+
+_CURVES = {
+    "roc": _Curve("fpr", "recall", curves.recall_at_fpr),
+    "precision_recall": _Curve("recall", "precision", curves.precision_at_recall),
+    "gain": _Curve("share", "gain", curves.gain_at_share),
+    "lift": _Curve("share", "lift", curves.gain_at_share),
+}
+
+
+def band_table(
+    ranking: Ranking, kind: str, grid: Any, options: IntervalOptions, *, simultaneous: bool = False
+) -> Table:
+    """The curve on a grid with ``low`` and ``high``; NaN with a warning on too little data."""
+    if kind not in _CURVES:
+        raise InputError(f"There is no band for {kind!r}. Use one of: {', '.join(_CURVES)}.")
+    if simultaneous and kind != "roc":
+        raise InputError(f"Only the ROC band can be simultaneous; the {kind} band is pointwise.")
+    curve = _CURVES[kind]
+    x = curves.shares_grid(grid, "grid", from_zero=kind in ("roc", "gain"))
+    with np.errstate(all="ignore"):
+        y = curve.read(ranking.table, x)
+    if reason := design.too_little(ranking, BOTH):
+        warn(f"NaN for the interval of {kind}: {reason}.")
+        low = high = np.full(len(x), np.nan)
+    else:
+        low, high = _ends(ranking, kind, x, y, options, simultaneous)
+    divisor = x if kind == "lift" else 1
+    return {curve.x: x, curve.y: y / divisor, "low": low / divisor, "high": high / divisor}
+
+
+def _ends(
+    ranking: Ranking, kind: str, x: Array, y: Array, options: IntervalOptions, simultaneous: bool
+) -> scales.Ends:
+    read = _CURVES[kind].read
+    edges = [ranking.landmarks(_RESOLUTION)]
+    draws = resample([ranking], edges, lambda batch: read(batch.table, x), options).around(y)
+    size: Any = design.effective_sizes(ranking)[0]
+    critical = scales.critical_value(options.tail, design.degrees_of_freedom(ranking, BOTH))
+    if simultaneous:
+        widest = _widest_excursion(draws, y, size, options.confidence_level)
+        critical *= max(widest / scales.critical_value(options.tail), 1)
+    if kind == "precision_recall":
+        size = x * ranking.positive.total / y / design.unit_weights(ranking)[1]
+        return scales.wilson_from_se(y, scales.spread(draws), size, critical)
+    low, high = scales.wilson_from_se(y, scales.spread(draws), size, critical)
+    if kind == "roc":
+        low = np.minimum(low, _near_the_axis(ranking, x, critical))
+    else:
+        low[x == 0] = high[x == 0] = 0
+        if ranking.fixed_prevalence:
+            high = np.maximum(np.minimum(high, x / ranking.prevalence), y)
+    low[x == 1] = 1
+    # The true curve never falls, so a bound at one point holds on one side of it as well.
+    return np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high)
+
+
+def _widest_excursion(draws: Array, y: Array, size: float, level: float) -> float:
+    """How many standard errors from the curve hold whole resampled curves at this level."""
+    angles = np.arcsin(np.sqrt(draws.clip(0, 1), dtype=np.float32))
+    angles -= np.arcsin(np.sqrt(y.clip(0, 1)))
+    angles /= np.fmax(scales.spread(angles), 0.5 / np.sqrt(size))
+    return float(scales.quantiles(np.abs(angles).max(axis=1), [level])[0])
+
+
+def _near_the_axis(ranking: Ranking, fpr: Array, critical: float) -> Array:
+    """A floor where a handful of negatives set the threshold.
+
+    No resample holds a negative above the highest one seen, though new data will.
+    """
+    positives, negatives = design.effective_sizes(ranking)
+    few = fpr * negatives < _FEW_NEGATIVES
+    floor = np.ones(len(fpr))
+    if few.any():
+        safe = fpr[few] - critical * np.sqrt(fpr[few] * (1 - fpr[few]) / negatives) / 1.5
+        recall = np.where(safe > 0, curves.recall_at_fpr(ranking.table, safe.clip(0)), 0)
+        floor[few] = scales.wilson(recall, positives, critical / 1.5)[0]
+    return floor

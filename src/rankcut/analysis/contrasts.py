@@ -1,0 +1,85 @@
+"""Sets of differences, adjusted for their number, and the verdict on them in words."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
+
+from rankcut import text
+from rankcut.metrics.registry import Metric
+from rankcut.results import Estimate, Table, estimate_columns
+
+
+class Contrast(NamedTuple):
+    """``first`` minus ``second``, with its p-value after Holm's adjustment."""
+
+    first: Hashable
+    second: Hashable
+    estimate: Estimate
+    p_adjusted: float
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_adjusted < 1 - self.estimate.confidence_level
+
+
+def contrast_table(contrasts: Sequence[Contrast]) -> Table:
+    return {
+        "first": [one.first for one in contrasts],
+        "second": [one.second for one in contrasts],
+        **estimate_columns(one.estimate for one in contrasts),
+        "p_value": [one.estimate.p_value for one in contrasts],
+        "p_adjusted": [one.p_adjusted for one in contrasts],
+    }
+
+
+def _evidence(metric: Metric, values: Mapping[Hashable, float], one: Contrast, many: bool) -> str:
+    """The figures behind one comparison, the higher value first."""
+    found = one.estimate
+    sign = -1 if found.value < 0 else 1
+    high, low = (one.first, one.second)[::sign]
+    least, most = sorted([sign * found.low, sign * found.high])
+    gap = Estimate(sign * found.value, least, most)
+    return (
+        f"{metric.label} {metric.show(values[high])} for {high} against {metric.show(values[low])} "
+        f"for {low}, a difference of {gap.describe(metric.show)}, "
+        f"{text.p_value(one.p_adjusted)}{' after Holm’s adjustment' if many else ''}"  # noqa: RUF001
+    )
+
+
+def _names(names: Sequence[Hashable]) -> str:
+    if len(names) > 6:
+        return f"{', '.join(map(str, names[:5]))} and {len(names) - 5} others"
+    return " and ".join(filter(None, [", ".join(map(str, names[:-1])), str(names[-1])]))
+
+
+def verdict_text(
+    metric: Metric, values: Mapping[Hashable, float], contrasts: Sequence[Contrast], noun: str
+) -> str:
+    """Say who wins, if anyone does. ``noun`` is "models" or "segments"."""
+    tested = [one for one in contrasts if not math.isnan(one.p_adjusted)]
+    if not tested:
+        reason = contrasts[0].estimate.reason if contrasts else "there is only one"
+        return f"The {noun} cannot be compared: {reason}."
+    many = len(tested) > 1
+    strongest = min(tested, key=lambda one: (one.p_adjusted, one.estimate.p_value))
+    evidence = _evidence(metric, values, strongest, many)
+    if not strongest.is_clear:
+        between = f"the {len(values)} {noun}. The nearest" if many else _names(list(values))
+        return f"There is no clear difference between {between}: {evidence}."
+    if noun == "segments" or metric.higher_is_better is None:
+        clear = sum(one.is_clear for one in tested)
+        count = f" in {clear} of {len(tested)} comparisons. The clearest" if many else ""
+        return f"The {noun} clearly differ{count}: {evidence}."
+    defined = [name for name, value in values.items() if not math.isnan(value)]
+    best = (max if metric.higher_is_better else min)(defined, key=values.__getitem__)
+    own = {o.second if o.first == best else o.first: o for o in tested if best in o[:2]}
+    beaten = [name for name, one in own.items() if one.is_clear]
+    close = [name for name, one in own.items() if not one.is_clear]
+    if not beaten:
+        return f"No model is clearly the best, though two of them differ: {evidence}."
+    narrowest = max((own[name] for name in beaten), key=lambda one: one.p_adjusted)
+    rest = f" There is no clear difference between {best} and {_names(close)}." if close else ""
+    return (
+        f"{best} is clearly better than {_names(beaten)}: "
+        f"{_evidence(metric, values, narrowest, many)}.{rest}"
+    )

@@ -1,0 +1,1 @@
+"""Each class's scores, sorted once; everything else is a search or a sum over them."""

@@ -1,0 +1,71 @@
+"""How the two classes' sorted scores interleave. Weights play no part, so resamples share it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rankcut.core.caching import cached
+from rankcut.core.sorting import run_starts, search_sorted
+from rankcut.results import Array
+
+
+class Steps(NamedTuple):
+    """Every distinct score, falling, and each class's first entry at or above it.
+
+    The indexes have one extra item in front, for flagging nobody.
+    """
+
+    thresholds: Array
+    positive: Array
+    negative: Array
+
+
+class Placement:
+    """Searches of the positives into the negatives, each made once and only when asked for."""
+
+    def __init__(self, positive: Array, negative: Array) -> None:
+        self._positive = positive
+        self._negative = negative
+
+    @cached
+    def negatives_below(self) -> Array:
+        """For each positive entry, how many negative entries score less."""
+        return search_sorted(self._negative, self._positive)
+
+    @cached
+    def negatives_not_above(self) -> Array:
+        """The same with ties included: the very same array when the classes share no score."""
+        below = self.negatives_below
+        if not len(self._negative):
+            return below
+        tied = (self._negative.take(below, mode="clip") == self._positive).nonzero()[0]
+        if not len(tied):
+            return below
+        result = below.copy()
+        result[tied] = self._negative.searchsorted(self._positive.take(tied), "right")
+        return result
+
+    @cached
+    def own_ties(self) -> tuple[Array, Array]:
+        """For each positive entry, where its run of equal scores starts and ends."""
+        size = len(self._positive)
+        edges = np.append(run_starts(self._positive), size)
+        if len(edges) > size:
+            return edges[:-1], edges[1:]
+        lengths = np.diff(edges)
+        return edges[:-1].repeat(lengths), edges[1:].repeat(lengths)
+
+    @cached
+    def steps(self) -> Steps:
+        n_positive, n_negative = len(self._positive), len(self._negative)
+        slots = self.negatives_below + np.arange(n_positive)
+        is_positive = np.zeros(n_positive + n_negative, bool)
+        is_positive[slots] = True
+        scores = np.empty(len(is_positive), self._positive.dtype)
+        scores[slots] = self._positive
+        scores[np.flatnonzero(~is_positive)] = self._negative
+        starts = np.append(run_starts(scores), len(scores))[::-1]
+        positives_before = np.zeros(len(scores) + 1, np.intp)
+        np.cumsum(is_positive, out=positives_before[1:])
+        positive = positives_before.take(starts)
+        return Steps(scores.take(starts[1:]), positive, starts - positive)

@@ -1,0 +1,140 @@
+"""The sorted scores of one class, with whatever adds up beside them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rankcut.core.caching import cached
+from rankcut.core.sorting import run_starts, sort_with_order
+from rankcut.results import Array
+
+COUNT = "count"  # rows; absent means one
+WEIGHT = "weight"  # sampling weight; absent means the count
+IF_FLAGGED = "if_flagged"  # weight times the payoff when flagged
+IF_PASSED = "if_passed"  # weight times the payoff when not flagged
+SQUARED_ERROR = "squared_error"  # weight times each loss: kept only where scores are rounded
+LOG_LOSS = "log_loss"
+MONEY = (IF_FLAGGED, IF_PASSED)
+# A sum of squares goes by its column's name plus this. Absent means the entry's rows are alike.
+SQUARED = "_squared"
+
+
+class ClassScores:
+    """Entries in ascending score order. An entry is one row, or several with the same score.
+
+    ``sums`` holds float64 totals per entry. In a batch of resamples each has a leading axis.
+    ``rows`` and ``clusters`` say where each entry came from, and are kept only when needed.
+    """
+
+    def __init__(
+        self,
+        scores: Array,
+        sums: Mapping[str, Array],
+        rows: Array | None = None,
+        clusters: Array | None = None,
+    ) -> None:
+        self.scores = scores
+        self.sums = sums
+        self.rows = rows
+        self.clusters = clusters
+        self.weight = sums.get(WEIGHT, sums.get(COUNT))
+        self._tails: dict[str, Array] = {}
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def column(self, name: str) -> Array:
+        """A column of ``sums``, spelled out where it is implied."""
+        if name in self.sums:
+            return self.sums[name]
+        if name == COUNT:
+            return np.broadcast_to(1.0, len(self))
+        if name == WEIGHT or (name == WEIGHT + SQUARED and WEIGHT not in self.sums):
+            return self.column(COUNT)
+        squares: Array = np.square(self.sums[name.removesuffix(SQUARED)])
+        return squares / self.sums[COUNT] if COUNT in self.sums else squares
+
+    def above(self, index: Any, name: str = WEIGHT) -> Array:
+        """The total of a column over the entries from ``index`` up."""
+        if name == WEIGHT and self.weight is None:
+            return np.subtract(float(len(self.scores)), index)  # type: ignore[no-any-return]
+        if name not in self._tails:
+            values = self.column(name)
+            tails = np.zeros((*values.shape[:-1], len(self) + 1))
+            np.cumsum(values[..., ::-1], axis=-1, out=tails[..., -2::-1])
+            self._tails[name] = tails
+        return self._tails[name].take(index, axis=-1)  # type: ignore[no-any-return]
+
+    @cached
+    def total(self) -> Any:
+        """The class's weight: a NumPy scalar, or one per resample."""
+        return np.float64(len(self.scores)) if self.weight is None else self.above(0)
+
+    @cached
+    def n_rows(self) -> int:
+        return int(self.sums[COUNT].sum()) if COUNT in self.sums else len(self)
+
+    @cached
+    def weight_per_row(self) -> float:
+        """The weight of the row that a unit of weight typically sits in."""
+        if WEIGHT not in self.sums or not len(self):
+            return 1.0
+        return float(self.column(WEIGHT + SQUARED).sum() / self.total)
+
+    def weighted_sum(self, values: Array) -> Any:
+        """Sum of one value per entry times its weight. Not BLAS, whose sums vary with threads."""
+        if self.weight is None:
+            return values.sum(axis=-1)
+        return np.einsum("...i,...i->...", self.weight, values)
+
+    def first_flagged(self, threshold: Any) -> Array:
+        """The first entry with ``score >= threshold``, under NumPy's own type promotion."""
+        dtype = self.scores.dtype
+        common = np.result_type(dtype, threshold)
+        with np.errstate(over="ignore"):
+            wanted = np.asarray(threshold, common)
+            if common == dtype:
+                return np.asarray(self.scores.searchsorted(wanted))
+            if dtype.kind != "f":
+                return np.asarray(self.scores.astype(common).searchsorted(wanted))
+            # Round the threshold up into the scores' type rather than widen every score.
+            narrow = wanted.astype(dtype)
+            narrow = np.where(narrow < wanted, np.nextafter(narrow, dtype.type(np.inf)), narrow)
+        return np.asarray(self.scores.searchsorted(narrow))
+
+    def at_ranks(self, ranks: Array) -> Array:
+        """The scores of the rows at these positions, counting rows from the lowest."""
+        ranks = ranks[(ranks >= 0) & (ranks < self.n_rows)].astype(np.int64)
+        if COUNT in self.sums:
+            ranks = self.sums[COUNT].cumsum().searchsorted(ranks, "right")
+        return self.scores.take(ranks)
+
+    def additive_names(self) -> set[str]:
+        """The columns to spell out before entries are added together."""
+        squares = {name + SQUARED for name in (WEIGHT, *MONEY) if name in self.sums}
+        return {COUNT, *self.sums, *squares}
+
+    def pooled(self, starts: Array, scores: Array) -> "ClassScores":
+        """Add up the entries from each of ``starts`` to the next, under a new score."""
+        if not self.sums:
+            return ClassScores(scores, {COUNT: np.diff(starts, append=len(self)).astype(float)})
+        names = self.additive_names()
+        return ClassScores(scores, {n: np.add.reduceat(self.column(n), starts) for n in names})
+
+    def scaled(self, factor: Any) -> "ClassScores":
+        """The same rows with every weight multiplied by ``factor``."""
+        sums = {
+            name: values if name == COUNT else values * factor ** (1 + name.endswith(SQUARED))
+            for name, values in {WEIGHT: self.column(WEIGHT), **self.sums}.items()
+        }
+        return ClassScores(self.scores, sums, self.rows, self.clusters)
+
+
+def merged(parts: Sequence[ClassScores]) -> ClassScores:
+    """The rows of all ``parts``, with one entry per distinct score."""
+    scores, order = sort_with_order(np.concatenate([part.scores for part in parts]))
+    names = set().union(*(part.additive_names() for part in parts))
+    sums = {n: np.concatenate([part.column(n) for part in parts]).take(order) for n in names}
+    starts = run_starts(scores)
+    return ClassScores(scores, sums).pooled(starts, scores.take(starts))

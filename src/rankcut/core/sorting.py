@@ -1,0 +1,82 @@
+"""Sorting and searching, arranged around NumPy's vectorised sort of plain values."""
+
+import numpy as np
+
+from rankcut.results import Array
+from rankcut.threads import WORTH_A_THREAD, each, spans
+
+_SEARCH_BLOCK = 4096
+
+
+def sort_in_place(values: Array) -> None:
+    """Sort ascending; a long array is split at its median so that two threads share it."""
+    if len(values) < 2 * WORTH_A_THREAD:
+        values.sort()
+        return
+    middle = len(values) // 2
+    values.partition(middle)
+    list(each(np.ndarray.sort, (values[:middle], values[middle:])))
+
+
+def sort_with_order(values: Array) -> tuple[Array, Array]:
+    """The sorted values and where each came from.
+
+    ``argsort`` is several times slower than ``sort``, so each position is written into the
+    lowest bits of its value and carried along. Values that differ only in those bits are then
+    put right.
+    """
+    if len(values) < 4096 or values.dtype not in (np.float32, np.float64):
+        order = values.argsort()
+        return values.take(order), order
+    low_bits = (1 << (len(values) - 1).bit_length()) - 1
+    largest = np.finfo(values.dtype).max  # an infinity with bits set would be NaN
+    keys = values.clip(-largest, largest).astype(np.float64, copy=False)
+    order = keys.view(np.int64)
+    order &= ~low_bits
+    order |= np.arange(len(values))
+    sort_in_place(keys)
+    order &= low_bits
+    ordered = values.take(order)
+    _repair(ordered, order, low_bits)
+    return ordered, order
+
+
+def _repair(ordered: Array, order: Array, low_bits: int) -> None:
+    """Sort again each stretch around a descent whose values agree above ``low_bits``."""
+    descents = np.flatnonzero(ordered[1:] < ordered[:-1])
+    if not len(descents):
+        return
+    largest = np.finfo(ordered.dtype).max
+    coarse = ordered.clip(-largest, largest).astype(np.float64, copy=False)
+    coarse.view(np.int64)[:] &= ~low_bits
+    mixed = np.unique(coarse[descents])
+    starts = coarse.searchsorted(mixed)
+    lengths = coarse.searchsorted(mixed, "right") - starts
+    slots = np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
+    sources = slots[ordered[slots].argsort()]
+    ordered[slots], order[slots] = ordered[sources], order[sources]
+
+
+def search_sorted(haystack: Array, needles: Array) -> Array:
+    """``haystack.searchsorted(needles)`` for sorted needles, a cache-sized block at a time."""
+    if len(needles) <= 2 * _SEARCH_BLOCK:
+        return haystack.searchsorted(needles)
+    found = np.empty(len(needles), np.intp)
+
+    def search(part: slice) -> None:
+        some, out = needles[part], found[part]
+        bounds = [*haystack.searchsorted(some[::_SEARCH_BLOCK]).tolist(), len(haystack)]
+        for block, low, high in zip(
+            spans(len(some), _SEARCH_BLOCK), bounds, bounds[1:], strict=False
+        ):
+            np.add(haystack[low:high].searchsorted(some[block]), low, out=out[block])
+
+    list(each(search, spans(len(needles), 16 * _SEARCH_BLOCK), len(needles)))
+    return found
+
+
+def run_starts(ordered: Array) -> Array:
+    """Where each run of equal values begins."""
+    is_start = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_start[1:])
+    return np.flatnonzero(is_start)

@@ -1,0 +1,395 @@
+"""One model's scores against the truth."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from rankcut.analysis import bands, checks, curves, gains, net_benefit, reliability, wording
+from rankcut.analysis.gains import LiftEnvelope
+from rankcut.core.ranking import Ranking
+from rankcut.core.scores import merged
+from rankcut.display import Display, Displayed
+from rankcut.errors import InputError, NotApplicableError, ReversedScoreWarning, warn
+from rankcut.inference.intervals import intervals
+from rankcut.inference.options import IntervalOptions, Seed
+from rankcut.inputs.request import Labels
+from rankcut.metrics.cut import Cut, as_cut
+from rankcut.metrics.measure import measure, summary_names
+from rankcut.metrics.needs import absent_class
+from rankcut.metrics.registry import METRICS
+from rankcut.point import Point
+from rankcut.results import Estimate, announce, estimate_columns, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Evaluation(Displayed):
+    """One model's scores against the truth. Get one from `evaluate` or `evaluate_model`.
+
+    Evaluations of separate rows merge with ``+`` or ``sum``.
+
+    Attributes
+    ----------
+    labels : Labels
+        The ``positive`` and ``negative`` class.
+    n_omitted : int
+        How many rows ``nan_policy="omit"`` left out.
+
+    Examples
+    --------
+    >>> rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).metric("roc_auc")
+    0.75
+    """
+
+    def __init__(
+        self, sample: Ranking, labels: Labels, n_omitted: int = 0, prevalence: float | None = None
+    ) -> None:
+        self._sample = self.ranking = sample
+        self._given_prevalence = prevalence
+        self.labels = labels
+        self.n_omitted = n_omitted
+        if prevalence is not None:
+            factor = sample.factor_for(prevalence)
+            self.ranking = sample.with_negatives_scaled(factor, fixed_prevalence=True)
+
+    @property
+    def n_rows(self) -> int:
+        """The rows used, with ``counts`` but not weights."""
+        return self.ranking.n_rows
+
+    @property
+    def n_positives(self) -> int:
+        """How many of those rows are positive."""
+        return self.ranking.positive.n_rows
+
+    @property
+    def prevalence(self) -> float:
+        """The positives' share of the weight."""
+        return float(self.ranking.prevalence)
+
+    @property
+    def error_bounds(self) -> dict[str, float]:
+        """The most that grouping scores on a grid can have moved a metric; empty when exact."""
+        return dict(self.ranking.error_bounds)
+
+    def metric(self, name: str, *, at: Cut | float | None = None, **options: Any) -> float:
+        """The value of a metric.
+
+        Parameters
+        ----------
+        name : str
+            Such as ``"roc_auc"``, ``"average_precision"``, ``"ks"`` or ``"recall"``.
+        at : Cut or float, optional
+            The cut, for a metric of an operating point.
+        **options
+            ``max_fpr`` for ``partial_auc``; ``beta`` for ``fbeta``.
+
+        Returns
+        -------
+        float
+            NaN, with an `UndefinedWarning`, where the data leave it undefined.
+
+        Examples
+        --------
+        >>> rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).metric("recall", at=0.5)
+        0.5
+        """
+        asked = measure(name, at, **options)
+        if asked.cut is not None:
+            return self.at(asked.cut).metric(name, **asked.options)
+        value, reason = asked.value(self.ranking)
+        if reason:
+            warn(f"NaN for {name}: {reason}.")
+        elif name == "roc_auc" and value < 0.5:
+            self._warn_if_reversed()
+        return value
+
+    def _warn_if_reversed(self) -> None:
+        if finding := checks.reversed_score(self.ranking):
+            warn(finding, ReversedScoreWarning)
+
+    def estimates(
+        self, names: Iterable[str] | None, options: IntervalOptions
+    ) -> dict[str, Estimate]:
+        """Estimates by name, for rankcut's own layers: reasons are kept, not warned about."""
+        names = summary_names(self.ranking, at_cut=False) if names is None else names
+        return intervals(self.ranking, {name: measure(name) for name in names}, options)
+
+    def interval(
+        self,
+        name: str,
+        *,
+        at: Cut | float | None = None,
+        confidence_level: float = 0.95,
+        method: str | None = None,
+        n_resamples: int = 2000,
+        rng: Seed = 0,
+        **options: Any,
+    ) -> Estimate:
+        """A metric with its confidence interval, honouring weights, clusters and prevalence.
+
+        Parameters
+        ----------
+        name, at, **options
+            As for `metric`.
+        confidence_level : float, default 0.95
+        method : str, optional
+            By default, the best-covering one for the metric. ``"delong"`` is pROC's interval
+            for the AUC, and ``"bootstrap"`` the percentile bootstrap for any metric.
+        n_resamples : int, default 2000
+        rng : int, numpy.random.Generator or None, default 0
+
+        Examples
+        --------
+        >>> ev.interval("roc_auc", method="delong").method
+        'delong'
+        """
+        how = IntervalOptions(confidence_level, method, n_resamples, rng)
+        found = intervals(self.ranking, {name: measure(name, at, **options)}, how)
+        announce(found)
+        return found[name]
+
+    def summary(
+        self,
+        metrics: Iterable[str] | None = None,
+        *,
+        confidence_level: float = 0.95,
+        n_resamples: int = 2000,
+        rng: Seed = 0,
+    ) -> "pd.DataFrame":
+        """A row per metric, with ``value``, ``low`` and ``high``.
+
+        ``attrs["notes"]`` says what was left out, and why. When scores were grouped on a grid,
+        a column ``error_bound`` holds the most that this can have moved each value.
+
+        Examples
+        --------
+        >>> list(ev.summary().index[:4])
+        ['roc_auc', 'gini', 'average_precision', 'ks']
+        """
+        names = [metrics] if isinstance(metrics, str) else metrics
+        found = self.estimates(names, IntervalOptions(confidence_level, None, n_resamples, rng))
+        announce(found)
+        self._warn_if_reversed()
+        table = {"metric": list(found), **estimate_columns(found.values())}
+        if self.error_bounds:
+            table["error_bound"] = [self.error_bounds.get(name, float("nan")) for name in found]
+        return frame(table, "metric", notes=self.notes)
+
+    def at(self, cut: Cut | float | None = None, /, **arguments: Any) -> Point:
+        """The operating point for a `Cut`, a threshold, or the keywords of a cut.
+
+        ``at(maximize="ks")`` is where the KS gap falls.
+
+        Examples
+        --------
+        >>> rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).at(min_recall=1).threshold
+        0.4
+        """
+        return Point(self.ranking, self.labels, as_cut(cut, **arguments))
+
+    def curve(self, *, max_points: int | None = None) -> "pd.DataFrame":
+        """A row per distinct score, falling, with the counts and rates at that threshold.
+
+        ``max_points`` keeps only that many rows, spread to trace the curves; each stays exact.
+
+        Examples
+        --------
+        >>> rk.evaluate([0, 1, 1], [0.2, 0.2, 0.8]).curve()[["threshold", "tp", "fp"]]
+           threshold  tp  fp
+        0        0.8   1   0
+        1        0.2   2   1
+        """
+        if reason := absent_class(METRICS["roc_auc"], self.ranking):
+            warn(f"NaN for some rates of the curve: {reason}.")
+        some = None if max_points is None else curves.outline_thresholds(self.ranking, max_points)
+        return frame(curves.curve_table(self.ranking, some))
+
+    def band(
+        self,
+        kind: str = "roc",
+        *,
+        grid: Any = 100,
+        simultaneous: bool = False,
+        confidence_level: float = 0.95,
+        n_resamples: int = 1000,
+        rng: Seed = 0,
+    ) -> "pd.DataFrame":
+        """A curve on a grid, with ``low`` and ``high``.
+
+        Parameters
+        ----------
+        kind : {"roc", "precision_recall", "gain", "lift"}
+        grid : int or array-like, default 100
+            A number of equal steps, or the points themselves.
+        simultaneous : bool, default False
+            By default the band is pointwise: it holds at each point taken alone. A simultaneous
+            band, for ROC only, holds the whole curve at once. ``attrs["band"]`` says which.
+
+        Examples
+        --------
+        >>> list(ev.band("roc", simultaneous=True).columns)
+        ['fpr', 'recall', 'low', 'high']
+        """
+        options = IntervalOptions(confidence_level, None, n_resamples, rng)
+        table = bands.band_table(self.ranking, kind, grid, options, simultaneous=simultaneous)
+        return frame(table, band="simultaneous" if simultaneous else "pointwise")
+
+    def gains(
+        self,
+        bins: Any = 10,
+        *,
+        confidence_level: float = 0.95,
+        n_resamples: int = 2000,
+        rng: Seed = 0,
+    ) -> "pd.DataFrame":
+        """The gains table: a row per bin from the top. A tie across bins is shared pro rata.
+
+        Parameters
+        ----------
+        bins : int or array-like, default 10
+            A number of equal bins, or the cumulative share at which each ends.
+
+        Returns
+        -------
+        DataFrame
+            For the bin alone: ``rows``, ``positives``, ``min_score``, ``max_score``, ``rate``,
+            ``bin_lift``. From the top down to it: ``share``, ``cumulative_rows``,
+            ``cumulative_positives``, ``cumulative_rate``, ``gain``, ``negative_share``,
+            ``lift``, ``ks``, and the intervals ``gain_low``, ``gain_high``, ``lift_low``,
+            ``lift_high``.
+
+        Examples
+        --------
+        >>> rk.evaluate([1, 1, 0, 0], [4, 3, 2, 1]).gains([0.25, 1])["lift"].tolist()
+        [2.0, 1.0]
+        """
+        options = IntervalOptions(confidence_level, None, n_resamples, rng)
+        return frame(gains.gains_table(self.ranking, bins, options))
+
+    def lift_envelope(self, grid: Any = 20) -> LiftEnvelope:
+        """The lower convex envelope of cumulative lift, by default at 5%, 10%, ... 100%.
+
+        Examples
+        --------
+        >>> ev.lift_envelope()(0.2) > 1
+        True
+        """
+        return gains.lift_envelope(self.ranking, grid)
+
+    def calibration(
+        self,
+        bins: int = 10,
+        *,
+        method: str = "quantile",
+        confidence_level: float = 0.95,
+        n_resamples: int = 1000,
+        rng: Seed = 0,
+    ) -> "pd.DataFrame":
+        """The reliability curve: ``predicted`` against ``observed``, with ``low`` and ``high``.
+
+        Parameters
+        ----------
+        bins : int, default 10
+            Bins of like weight. A tie is never split, so there may be fewer.
+        method : {"quantile", "isotonic"}
+            ``"isotonic"`` fits a rising curve instead, with a pointwise band.
+
+        Examples
+        --------
+        >>> rk.evaluate([0, 1, 1, 1], [0.3, 0.3, 0.9, 0.9]).calibration()["observed"].tolist()
+        [0.5, 1.0]
+        """
+        options = IntervalOptions(confidence_level, None, n_resamples, rng)
+        return frame(reliability.reliability_table(self.ranking, bins, method, options))
+
+    def spiegelhalter(self) -> Estimate:
+        """Spiegelhalter's test of calibration: ``value`` is z, with its ``p_value``.
+
+        Examples
+        --------
+        >>> ev.spiegelhalter().p_value > 0.01
+        True
+        """
+        found = reliability.spiegelhalter(self.ranking)
+        announce({"Spiegelhalter's test": found})
+        return found
+
+    def net_benefit(
+        self,
+        thresholds: Any = None,
+        *,
+        confidence_level: float = 0.95,
+        n_resamples: int = 1000,
+        rng: Seed = 0,
+    ) -> "pd.DataFrame":
+        """The decision curve, by default at risks of 1% to 99%.
+
+        Returns
+        -------
+        DataFrame
+            ``threshold``, ``net_benefit`` with its pointwise ``low`` and ``high``,
+            ``treat_all``, ``treat_none`` and ``interventions_avoided`` (net, per row).
+
+        Examples
+        --------
+        >>> rk.evaluate([0, 1, 0, 1], [0.1, 0.6, 0.5, 0.8]).net_benefit([0.5])["net_benefit"].item()
+        0.25
+        """
+        options = IntervalOptions(confidence_level, None, n_resamples, rng)
+        return frame(net_benefit.net_benefit_table(self.ranking, thresholds, options))
+
+    def checks(self, *, at: Cut | float | None = None) -> list[str]:
+        """What a careful reviewer would raise, in plain words; ``at`` adds checks of that cut.
+
+        Examples
+        --------
+        >>> ev.checks()
+        []
+        """
+        return checks.run_checks(self.ranking, None if at is None else as_cut(at))
+
+    @property
+    def description(self) -> str:
+        """Who is in the sample, and how they count."""
+        return wording.sample_sentence(self.ranking, self.labels, self.n_omitted)
+
+    @property
+    def notes(self) -> list[str]:
+        """What is left out or approximated, and why."""
+        return wording.sample_notes(self.ranking)
+
+    def display(self) -> Display:
+        found = self.estimates(None, IntervalOptions())
+        rows = [(METRICS[name].label, str(estimate)) for name, estimate in found.items()]
+        reasons = {f"Some figures are undefined: {e.reason}." for e in found.values() if e.reason}
+        reversed_score = checks.reversed_score(self.ranking)
+        below = [*self.notes, *sorted(reasons), *filter(None, [reversed_score])]
+        return Display([self.description], [("", "value (95% interval)"), *rows], below)
+
+    def __add__(self, other: "Evaluation") -> "Evaluation":
+        if not isinstance(other, Evaluation):
+            return NotImplemented
+        samples = self._sample, other._sample
+        if any(sample.is_clustered or sample.error_bounds for sample in samples):
+            raise NotApplicableError(
+                "Evaluations with clusters, or with scores grouped on a grid, cannot be merged. "
+                "Evaluate all their rows in one call."
+            )
+        negatives = {self.labels.negative, other.labels.negative} - {None}
+        for differs, what in (
+            (self.labels.positive != other.labels.positive or len(negatives) > 1, "labels"),
+            (self._given_prevalence != other._given_prevalence, "prevalence"),
+            (samples[0].has_payoff != samples[1].has_payoff, "use of a payoff"),
+        ):
+            if differs:
+                raise InputError(
+                    f"The evaluations differ in their {what}, so they cannot be merged."
+                )
+        classes = (merged(parts) for parts in zip(*(s.classes for s in samples), strict=True))
+        labels = Labels(self.labels.positive, next(iter(negatives), None))
+        omitted = self.n_omitted + other.n_omitted
+        return Evaluation(Ranking(*classes), labels, omitted, self._given_prevalence)
+
+    def __radd__(self, other: int) -> "Evaluation":
+        return self if other == 0 else NotImplemented

@@ -1,0 +1,86 @@
+"""How much independent information a sample holds, given its weights and clusters."""
+
+import math
+
+import numpy as np
+
+from rankcut.core.ranking import Ranking, memoized
+from rankcut.core.scores import WEIGHT, ClassScores
+from rankcut.metrics.registry import Need
+
+
+def is_plain(ranking: Ranking) -> bool:
+    """Whether the rows are independent and count alike, as textbook formulas assume."""
+    if ranking.is_clustered or ranking.fixed_prevalence:
+        return False
+    if not ranking.is_weighted:
+        return True
+    return math.isclose(sum(effective_sizes(ranking)), ranking.n_rows, rel_tol=1e-9) and (
+        math.isclose(*(part.weight_per_row for part in ranking.classes), rel_tol=1e-9)
+        or not all(map(len, ranking.classes))
+    )
+
+
+def _effective_size(part: ClassScores) -> float:
+    if not len(part):
+        return 0.0
+    if part.clusters is None:
+        return float(part.total / part.weight_per_row)
+    return float(part.total**2 / np.square(np.bincount(part.clusters, part.column(WEIGHT))).sum())
+
+
+@memoized
+def effective_sizes(ranking: Ranking) -> tuple[float, float]:
+    """Kish's effective number of rows, or of clusters, among the positives and the negatives."""
+    return _effective_size(ranking.positive), _effective_size(ranking.negative)
+
+
+@memoized
+def unit_weights(ranking: Ranking) -> tuple[float, float]:
+    """The weight that one independent positive, and one negative, stands for."""
+    positive, negative = (
+        float(part.total / size) if size else 0.0
+        for part, size in zip(ranking.classes, effective_sizes(ranking), strict=True)
+    )
+    return positive or negative, negative or positive
+
+
+@memoized
+def unit_counts(ranking: Ranking) -> tuple[int, int, int]:
+    """How many rows, or clusters, hold a positive, a negative, and either."""
+    if ranking.positive.clusters is None or ranking.negative.clusters is None:
+        return ranking.positive.n_rows, ranking.negative.n_rows, ranking.n_rows
+    codes = (ranking.positive.clusters, ranking.negative.clusters)
+    positive, negative, either = (
+        int(np.count_nonzero(np.bincount(some))) for some in (*codes, np.concatenate(codes))
+    )
+    return positive, negative, either
+
+
+def too_little(ranking: Ranking, needs: tuple[Need, ...]) -> str | None:
+    """Why no interval can be trusted, if so."""
+    positive, negative, either = unit_counts(ranking)
+    if either < 2:
+        return f"there is only one {'cluster' if ranking.is_clustered else 'row'}"
+    for name, found in (("positive", positive), ("negative", negative)):
+        if f"{name}s" in needs and found < 2:
+            if not found:
+                return f"there are no {name}s"
+            clustered = f"only one cluster has a {name}"
+            return clustered if ranking.is_clustered else f"there is only one {name}"
+    return None
+
+
+def information(ranking: Ranking, needs: tuple[Need, ...]) -> float:
+    """The effective size of the scarcest class that a metric needs."""
+    sizes = effective_sizes(ranking)
+    needed = [s for name, s in zip(("positives", "negatives"), sizes, strict=True) if name in needs]
+    return min(needed, default=min(sum(sizes), unit_counts(ranking)[2]))
+
+
+def degrees_of_freedom(ranking: Ranking, needs: tuple[Need, ...]) -> float:
+    """Infinite for a plain sample; otherwise the variance is itself estimated from few units."""
+    if is_plain(ranking):
+        return math.inf
+    df = max(information(ranking, needs) - 1, 1)
+    return math.inf if df > 1000 else df

@@ -1,0 +1,222 @@
+"""The interval of one metric on one ranking: which method, and the methods themselves."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rankcut.core.ranking import Ranking
+from rankcut.errors import InputError
+from rankcut.inference import design, scales, variance
+from rankcut.inference.assurance import resolve
+from rankcut.inference.options import IntervalOptions
+from rankcut.inference.resample import RESOLUTION, Resampled, edges_around, edges_at, resample
+from rankcut.metrics.at_cut import total_of
+from rankcut.metrics.calibration import ece_edges
+from rankcut.metrics.cut import Cut
+from rankcut.metrics.measure import Measure
+from rankcut.metrics.needs import require
+from rankcut.results import Array, Estimate
+
+_DELONG_METRICS = ("roc_auc", "gini")
+
+
+class Settled(NamedTuple):
+    """A measure whose cut has been chosen on the sample."""
+
+    rule: Measure  # chooses the cut again in each resample
+    fixed: Measure  # stays at the threshold that was chosen
+    value: float
+    reason: str | None  # why there can be no interval
+
+
+def settle(ranking: Ranking, measure: Measure) -> Settled:
+    require(measure.metric, ranking)
+    rule = fixed = measure
+    if measure.cut is not None:
+        threshold, cut = resolve(ranking, measure.cut)
+        rule, fixed = measure._replace(cut=cut), measure._replace(cut=Cut(threshold))
+    value, reason = fixed.value(ranking)
+    return Settled(rule, fixed, value, reason or design.too_little(ranking, measure.metric.needs))
+
+
+def choose_method(measure: Measure, asked: str | None) -> str:
+    """The default method for a measure, or the one ``asked`` for if it applies."""
+    metric = measure.metric
+    if metric.name in _DELONG_METRICS:
+        methods = ["delong-logit", "delong"]
+    elif variance.is_analytic(measure):
+        methods = ["wilson", "delta"] if metric.cells else ["delta"]
+    else:
+        methods = ["bootstrap-wilson"] if metric.cells else ["bootstrap-corrected"]
+    methods.append("bootstrap")
+    if asked is not None and asked not in methods:
+        raise InputError(f"{metric.name} has no method {asked!r} here. Use {' or '.join(methods)}.")
+    return asked or methods[0]
+
+
+def edges_for(ranking: Ranking, settled: Settled) -> Array:
+    """Where to pool the scores so that resamples of the measure lose nothing that matters."""
+    if settled.rule.cut is not None and settled.fixed.cut is not None:
+        chosen = settled.rule.cut.threshold is None
+        return (edges_around if chosen else edges_at)(ranking, settled.fixed.cut.threshold)
+    edges = ranking.landmarks(RESOLUTION)
+    return np.union1d(edges, ece_edges(ranking)) if settled.rule.metric.name == "ece" else edges
+
+
+def interval(ranking: Ranking, measure: Measure, options: IntervalOptions) -> Estimate:
+    return intervals(ranking, {"": measure}, options)[""]
+
+
+def intervals(
+    ranking: Ranking, measures: Mapping[str, Measure], options: IntervalOptions
+) -> dict[str, Estimate]:
+    """Estimates by name. Metrics at the same cut share one pass over the resamples."""
+    found: dict[str, Estimate] = {}
+    passes: dict[object, dict[str, Settled]] = {}
+    for name, measure in measures.items():
+        settled = settle(ranking, measure)
+        method = choose_method(settled.rule, options.method)
+        estimate = Estimate(
+            settled.value,
+            method=method,
+            confidence_level=options.confidence_level,
+            reason=settled.reason,
+        )
+        found[name] = estimate
+        if settled.reason:
+            continue
+        if measure.cut is None and math.isinf(settled.value):
+            found[name] = replace(estimate, low=settled.value, high=settled.value)
+        elif method.startswith("bootstrap"):
+            passes.setdefault(measure.cut or name, {})[name] = settled
+        else:
+            found[name] = _analytic(ranking, settled.fixed, estimate, options)
+    for group in passes.values():
+        for name, resampled in _resample_all(ranking, group, options).items():
+            found[name] = _from_resamples(ranking, group[name], found[name], resampled, options)
+    return found
+
+
+def _critical(ranking: Ranking, measure: Measure, options: IntervalOptions) -> float:
+    df = design.degrees_of_freedom(ranking, measure.metric.needs)
+    return scales.critical_value(options.tail, df)
+
+
+def _finish(
+    ranking: Ranking, measure: Measure, estimate: Estimate, se: float, ends: scales.Ends
+) -> Estimate:
+    """Keep the ends in range and around the value, and apart when the rows all agree."""
+    value, bounds = estimate.value, measure.metric.bounds
+    low, high = (float(end) for end in ends)
+    if math.isnan(low) or math.isnan(high):
+        return replace(estimate, reason="it is undefined in the resamples")
+    if estimate.method != "delong" and high - low <= 1e-12 * abs(value):
+        size = design.information(ranking, measure.metric.needs)
+        critical = scales.critical_value((1 - estimate.confidence_level) / 2)
+        low, high = scales.allowing_for_unseen(value, size, critical, bounds)
+    low, high = min(max(low, bounds[0]), value), max(min(high, bounds[1]), value)
+    return replace(estimate, low=low, high=high, se=float(se))
+
+
+def _analytic(
+    ranking: Ranking, measure: Measure, estimate: Estimate, options: IntervalOptions
+) -> Estimate:
+    metric, centre = measure.metric, estimate.value
+    if measure.cut is not None:
+        centre, se = _at_threshold(ranking, measure, smooth=estimate.method == "delta")
+    elif metric.plain_se and design.is_plain(ranking):
+        se = float(metric.plain_se(ranking)) * math.sqrt(ranking.total / ranking.n_rows)
+    else:
+        se = math.sqrt(variance.variance(ranking, variance.influence_of(ranking, measure)))
+    if estimate.method == "delong":
+        reach = scales.critical_value(options.tail) * se
+        return _finish(ranking, measure, estimate, se, (centre - reach, centre + reach))
+    critical = _critical(ranking, measure, options)
+    if estimate.method == "wilson":
+        ends = scales.wilson_from_se(centre, se, _denominator(ranking, measure, centre), critical)
+    else:
+        ends = scales.within_bounds(centre, critical * se, metric.bounds)
+    return _finish(ranking, measure, estimate, se, ends)
+
+
+def _at_threshold(ranking: Ranking, measure: Measure, *, smooth: bool) -> tuple[float, float]:
+    """Centre and standard error by the delta method; ``smooth`` fills an empty cell first."""
+    assert measure.cut is not None
+    threshold = measure.cut.threshold
+    cells = variance.cells_of(ranking.counts_at(threshold))
+    # Haldane's correction: half a row in every cell.
+    added = np.tile(design.unit_weights(ranking), 2) * (smooth and cells.min() <= 0) / 2
+    slopes = variance.gradient(measure, cells + added)
+    if not ranking.is_clustered:
+        ranking = ranking.pooled(edges_at(ranking, threshold))
+    influence = variance.influence_at(ranking, threshold, slopes)
+    spread = variance.variance(ranking, influence, unbiased=False)
+    centre = measure.of_counts(variance.counts_of(cells + added)).item()
+    return centre, math.sqrt(spread + 2 * np.square(added * slopes).sum())
+
+
+def _denominator(ranking: Ranking, measure: Measure, value: float) -> float:
+    """The size behind a proportion, in independent rows of the kind that it has fewer of."""
+    assert measure.cut is not None
+    assert measure.metric.cells is not None
+    hits, misses = measure.metric.cells
+    weights = design.unit_weights(ranking)
+    unit = max(weights[cell in ("fp", "tn")] for cell in (misses if value > 0.5 else hits))
+    return float(total_of(ranking.counts_at(measure.cut.threshold), hits + misses).item() / unit)
+
+
+def _resample_all(
+    ranking: Ranking, group: Mapping[str, Settled], options: IntervalOptions
+) -> dict[str, Resampled]:
+    """Each measure's draws, with its overshoot (or NaN) beside them on the last axis."""
+
+    def both(batch: Ranking, measure: Measure) -> Any:
+        values = measure.of(batch)
+        overshoot = measure.metric.overshoot if batch.origin else None
+        return np.stack([values, overshoot(batch) if overshoot else values * np.nan], axis=-1)
+
+    centre, draws = resample(
+        [ranking],
+        [edges_for(ranking, next(iter(group.values())))],
+        lambda batch: np.stack([both(batch, one.rule) for one in group.values()], axis=-2),
+        options,
+    )
+    return {name: Resampled(centre[i], draws[:, i]) for i, name in enumerate(group)}
+
+
+def _from_resamples(
+    ranking: Ranking,
+    settled: Settled,
+    estimate: Estimate,
+    both: Resampled,
+    options: IntervalOptions,
+) -> Estimate:
+    measure, value = settled.fixed, estimate.value
+    draws = Resampled(both.centre[0], both.draws[:, 0]).around(value)
+    se = float(scales.spread(draws))
+    critical = _critical(ranking, measure, options)
+    tail = options.tail if estimate.method == "bootstrap" else scales.two_sided_p(critical) / 2
+    low, median, high = scales.quantiles(draws, [tail, 0.5, 1 - tail])
+    if estimate.method == "bootstrap-wilson":
+        if _is_pinned(settled.rule):
+            se = max(se, _at_threshold(ranking, measure, smooth=False)[1])
+        size = _denominator(ranking, measure, value)
+        low, high = scales.wilson_from_se(value, se, size, critical)
+    elif estimate.method == "bootstrap-corrected" and measure.metric.overshoot:
+        low = value - scales.quantiles(both.draws[:, 1], [1 - tail])[0]
+        high = value + critical * se - (median - value)
+    elif estimate.method == "bootstrap-corrected" and math.isfinite(median - value):
+        low, high = low - 2 * (median - value), high - 2 * (median - value)
+    return _finish(ranking, measure, estimate, se, (low, high))
+
+
+def _is_pinned(measure: Measure) -> bool:
+    """A rate that the cut limits barely moves in resamples, yet will on new data."""
+    assert measure.cut is not None
+    name, cut = measure.metric.name, measure.cut
+    if name == "share":
+        return cut.top is not None or cut.top_n is not None
+    return ("specificity" if name == "fpr" else name) in cut.floors

@@ -1,0 +1,81 @@
+"""The one resampling engine: pool the scores into cells once, then redraw the cells' totals."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rankcut.core.ranking import Ranking
+from rankcut.core.scores import COUNT
+from rankcut.inference.options import IntervalOptions
+from rankcut.inference.samplers import CellSampler, UnitSampler
+from rankcut.progress import tracked
+from rankcut.results import Array
+from rankcut.threads import each, spans
+
+RESOLUTION = 192
+_BATCH = 100
+_OFFSETS = np.unique(np.rint(1.1 ** np.arange(260)))
+
+
+class Resampled(NamedTuple):
+    """A statistic on the pooled sample, and on each resample down the first axis."""
+
+    centre: Any
+    draws: Array
+
+    def around(self, value: Any) -> Array:
+        """The draws, moved by the little that pooling moved the statistic from ``value``."""
+        with np.errstate(invalid="ignore"):
+            shift = np.nan_to_num(value - self.centre, nan=0, posinf=0, neginf=0)
+        return self.draws + shift  # type: ignore[no-any-return]
+
+
+def edges_at(ranking: Ranking, thresholds: Any) -> Array:
+    """The fewest edges that keep the counts at ``thresholds`` exact."""
+    found = [np.array([ranking.score_range[0]])]
+    for part in ranking.classes:
+        index = np.atleast_1d(part.first_flagged(thresholds))
+        found.append(part.scores.take(index[index < len(part)]))
+    return np.unique(np.concatenate(found))
+
+
+def edges_around(ranking: Ranking, threshold: Any) -> Array:
+    """Edges that outline the ranking and close in on single rows near ``threshold``."""
+    found = [ranking.landmarks(RESOLUTION // 2)]
+    for part in ranking.classes:
+        below = part.n_rows - part.above(int(part.first_flagged(threshold)), COUNT)
+        found.append(part.at_ranks(np.concatenate([below - _OFFSETS, below + _OFFSETS - 1])))
+    return np.unique(np.concatenate(found))
+
+
+def resample(
+    rankings: Sequence[Ranking],
+    edges: Sequence[Array],
+    statistic: Callable[..., Any],
+    options: IntervalOptions,
+    *,
+    paired: bool = False,
+    left_out: bool = False,
+) -> Resampled:
+    """Evaluate ``statistic(*rankings)`` over resamples, a batch at a time.
+
+    With ``left_out`` there is one ranking, and the statistic takes each batch of resamples and
+    the rows that they left out. Batches have their own seeds, so threads change nothing.
+    """
+    outlines = [ranking.pooled(some) for ranking, some in zip(rankings, edges, strict=True)]
+    batches = spans(options.n_resamples, _BATCH)
+    dealer, *generators = np.random.default_rng(options.rng).spawn(len(batches) + 1)
+    shared = paired or rankings[0].is_clustered
+    sampler = UnitSampler(rankings, outlines, dealer) if shared else CellSampler(outlines)
+    draw = sampler.split if left_out else sampler.draw
+
+    def run(index: int) -> Any:
+        batch = batches[index]
+        with np.errstate(all="ignore"):
+            return statistic(*draw(generators[index], batch.stop - batch.start))
+
+    with np.errstate(all="ignore"):
+        centre = statistic(*(outlines * 2 if left_out else outlines))
+    results = each(run, range(len(batches)), 8 * _BATCH * sum(map(len, edges)))
+    return Resampled(centre, np.concatenate(list(tracked(results, len(batches), "Resampling"))))

@@ -1,0 +1,115 @@
+"""What a cut chosen from the data will do on rows that played no part in the choice."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rankcut import text
+from rankcut.core.ranking import Ranking
+from rankcut.errors import NotApplicableError
+from rankcut.inference import scales
+from rankcut.inference.assurance import resolve
+from rankcut.inference.design import too_little
+from rankcut.inference.options import IntervalOptions
+from rankcut.inference.resample import edges_around, resample
+from rankcut.metrics.cut import Cut
+from rankcut.metrics.measure import measure
+from rankcut.metrics.needs import applies
+from rankcut.metrics.registry import BOTH, METRICS
+from rankcut.metrics.search import best_index, possible
+from rankcut.results import Estimate, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_REPORTED = ("share", "precision", "recall", "specificity", "f1", "lift", "profit", "money_caught")
+
+
+@dataclass(frozen=True, repr=False)
+class Validation:
+    """A cut, chosen again in each resample and scored on the rows left out.
+
+    Attributes
+    ----------
+    in_sample, expected : dict
+        By metric: the figure on the rows that chose the cut, and the one to expect on new rows.
+    threshold : Estimate
+        The threshold, and the range in which the resamples put it.
+    reachable : float
+        The share of resamples in which some threshold met the limits.
+
+    Examples
+    --------
+    >>> checked = ev.at(maximize="f1").validate()
+    >>> checked.optimism["f1"] > 0
+    True
+    """
+
+    in_sample: dict[str, float]
+    expected: dict[str, float]
+    threshold: Estimate
+    reachable: float
+
+    @property
+    def optimism(self) -> dict[str, float]:
+        """By metric, the in-sample figure minus the expected one."""
+        return {name: value - self.expected[name] for name, value in self.in_sample.items()}
+
+    def summary(self) -> "pd.DataFrame":
+        """A row per metric, with ``in_sample``, ``expected`` and ``optimism``."""
+        columns = {
+            n: list(getattr(self, n).values()) for n in ("in_sample", "expected", "optimism")
+        }
+        return frame({"metric": list(self.expected), **columns}, "metric")
+
+    def __repr__(self) -> str:
+        figures = ", ".join(
+            f"{METRICS[name].label.lower()} {METRICS[name].show(self.expected[name])} "
+            f"(in-sample {METRICS[name].show(self.in_sample[name])})"
+            for name in ("precision", "recall", "profit", "money_caught")
+            if name in self.expected
+        )
+        where = f"{self.threshold.low:.4g} and {self.threshold.high:.4g}"
+        misses = (
+            f" The limits were out of reach in {text.percent(1 - self.reachable)} of resamples."
+        )
+        return (
+            f"On new data, expect {figures}. Chosen again, the threshold falls between {where} "
+            f"{text.level(self.threshold.confidence_level)} of the time."
+        ) + (misses if self.reachable < 1 else "")
+
+
+def validate(ranking: Ranking, cut: Cut, options: IntervalOptions) -> Validation:
+    if reason := too_little(ranking, BOTH):
+        raise NotApplicableError(f"A cut cannot be validated when {reason}.")
+    threshold, rule = resolve(ranking, cut)
+    aim = [] if rule.threshold is not None else [rule.aim.name]
+    names = [n for n in dict.fromkeys([*_REPORTED, *aim]) if applies(METRICS[n], ranking)]
+    measures = [measure(name, rule) for name in names]
+
+    def choose_and_score(drawn: Ranking, left: Ranking) -> Any:
+        if rule.threshold is not None:
+            chosen, counts = np.full(np.shape(drawn.total), threshold), left.counts_at(threshold)
+        else:
+            thresholds = np.append(math.inf, drawn.placement.steps.thresholds)
+            index, found = best_index(drawn.table, rule, possible(drawn, len(thresholds)))
+            chosen, counts = np.where(found, thresholds[index], np.nan), left.table.pick(index)
+        return np.stack([chosen, *(one.of_counts(counts)[..., 0] for one in measures)], axis=-1)
+
+    edges = [edges_around(ranking, threshold)]
+    draws = resample([ranking], edges, choose_and_score, options, left_out=True).draws
+    reached = draws[~np.isnan(draws[:, 0])]
+    scored = np.isfinite(reached[:, 1:])
+    with np.errstate(invalid="ignore"):
+        expected = reached[:, 1:].sum(axis=0, where=scored) / scored.sum(axis=0)
+    low, high = scales.quantiles(draws[:, 0], [options.tail, 1 - options.tail]).tolist()
+    se = float(scales.spread(draws[:, 0]))
+    counts = ranking.counts_at(threshold)
+    return Validation(
+        {name: one.of_counts(counts).item() for name, one in zip(names, measures, strict=True)},
+        dict(zip(names, expected.tolist(), strict=True)),
+        Estimate(threshold, low, high, se, "bootstrap", options.confidence_level),
+        len(reached) / len(draws),
+    )

@@ -1,0 +1,1 @@
+"""From what users hold (arrays, frames, files, engines) to checked rankings."""

@@ -1,0 +1,16 @@
+"""Send a request to the reader for its kind of data."""
+
+from rankcut.errors import InputError, LimitError
+from rankcut.inputs.memory import dataset_of
+from rankcut.inputs.request import MAX_MODELS, Dataset, Payoff, Request
+from rankcut.inputs.rows import read_rows
+
+
+def load(request: Request) -> Dataset:
+    if request.nan_policy not in ("raise", "omit"):
+        raise InputError(f'nan_policy must be "raise" or "omit", not {request.nan_policy!r}.')
+    if request.payoff is not None and not isinstance(request.payoff, Payoff):
+        raise InputError("payoff must be a Payoff, such as rk.Payoff(tp=100, fp=-5).")
+    if len(request.scores) > MAX_MODELS:
+        raise LimitError(f"{len(request.scores):,} models are past the limit of {MAX_MODELS}.")
+    return dataset_of(read_rows(request))

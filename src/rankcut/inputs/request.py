@@ -1,0 +1,93 @@
+"""What a caller asks to have read, and what every kind of source gives back."""
+
+import math
+import re
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from rankcut.core.ranking import Ranking
+from rankcut.errors import InputError
+
+NanPolicy: TypeAlias = Literal["raise", "omit"]
+
+MAX_MODELS = 100
+MAX_SEGMENTS = 10_000
+MISSING_SEGMENT = "(missing)"
+
+_SCALED_COLUMN = re.compile(
+    r"(?P<sign>-?)(?:(?P<factor>\d*\.?\d+(?:e-?\d+)?)\s*\*\s*)?(?P<name>.+)"
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Payoff:
+    """What each outcome earns. A cost is negative.
+
+    Parameters
+    ----------
+    tp, fp, fn, tn : float, array-like or str, default 0
+        A number, one number per row, or with ``data=`` a column. A column may carry a sign and
+        a factor: ``"-amount"``, ``"0.1*amount"``.
+
+    Examples
+    --------
+    >>> payoff = rk.Payoff(tp=[0, 90, 0, 40], fp=-5)
+    >>> ev = rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8], payoff=payoff)
+    >>> ev.at(maximize="profit").profit
+    125.0
+    """
+
+    tp: Any = 0.0
+    fp: Any = 0.0
+    fn: Any = 0.0
+    tn: Any = 0.0
+
+    def __post_init__(self) -> None:
+        for outcome, value in vars(self).items():
+            if value is None or (isinstance(value, Real) and not math.isfinite(value)):
+                raise InputError(f"The payoff {outcome} must be a finite number, not {value}.")
+
+    def terms(self) -> dict[str, tuple[float, Any]]:
+        """Each outcome as a factor and what it multiplies: an array, a column's name or None."""
+        return {outcome: _term(value) for outcome, value in vars(self).items()}
+
+
+def _term(value: Any) -> tuple[float, Any]:
+    if isinstance(value, Real):
+        return float(value), None
+    if isinstance(value, str) and (found := _SCALED_COLUMN.fullmatch(value)):
+        return float(found["sign"] + (found["factor"] or "1")), found["name"]
+    return 1.0, value
+
+
+class Request(NamedTuple):
+    """The arguments of a call. Each per-row one is an array or names a column of ``data``."""
+
+    label: Any
+    scores: Mapping[str, Any]
+    data: Any = None
+    pos_label: Any = None
+    sample_weight: Any = None
+    counts: Any = None
+    cluster: Any = None
+    payoff: Payoff | None = None
+    by: Any = None
+    nan_policy: NanPolicy = "raise"
+
+
+class Labels(NamedTuple):
+    """The two classes as the user spells them. One that never occurs may be None."""
+
+    positive: Any
+    negative: Any
+
+
+class Dataset(NamedTuple):
+    """Rankings by model, over all rows and (with ``by``) for each segment in sorted order."""
+
+    rankings: dict[str, Ranking]
+    segments: dict[Hashable, dict[str, Ranking]]
+    labels: Labels
+    n_omitted: int

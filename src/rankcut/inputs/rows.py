@@ -1,0 +1,185 @@
+"""Check per-row arguments that sit in memory, and line them up."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rankcut.core.scores import COUNT, IF_FLAGGED, IF_PASSED, WEIGHT
+from rankcut.errors import InputError
+from rankcut.inputs import columns, refusals
+from rankcut.inputs.columns import Categories
+from rankcut.inputs.labels import outcomes
+from rankcut.inputs.request import MAX_SEGMENTS, Labels, Payoff, Request
+from rankcut.results import Array
+
+
+class Rows(NamedTuple):
+    """Clean columns of equal length, which may still be views of the user's own.
+
+    ``kept`` holds their positions in the input, or None when no row was dropped.
+    """
+
+    is_positive: Array
+    scores: dict[str, Array]
+    sums: dict[str, Array]
+    clusters: Array | None
+    by: Categories | None
+    labels: Labels
+    kept: Array | None
+    n_omitted: int
+
+    def take(self, positions: Array) -> "Rows":
+        return self._replace(
+            is_positive=self.is_positive.take(positions),
+            scores={name: values.take(positions) for name, values in self.scores.items()},
+            sums={name: values.take(positions) for name, values in self.sums.items()},
+            clusters=None if self.clusters is None else self.clusters.take(positions),
+            by=self.by and Categories(self.by.codes.take(positions), self.by.values),
+            kept=positions if self.kept is None else self.kept.take(positions),
+        )
+
+
+def _position(index: int) -> str:
+    return f"position {index:,}"
+
+
+class ColumnReader:
+    """Fetches columns one by one, holding each to the length and index of those before."""
+
+    def __init__(self, data: Any, locate: Callable[[int], str] = _position) -> None:
+        self._data = data
+        self._locate = locate
+        self._first: tuple[str, int] | None = None
+        self._indexed: tuple[str, Any] | None = None
+        self.missing: dict[str, Array] = {}
+
+    def column(self, argument: Any, name: str) -> tuple[Any, str]:
+        """The column and what to call it in a message."""
+        if isinstance(argument, str):
+            if self._data is None:
+                raise InputError(f"{name} is the text {argument!r}. To name a column, pass data=.")
+            argument, name = columns.column_of(self._data, argument), f"Column {argument!r}"
+        if type(argument) is not np.ndarray and columns.is_pandas(argument):
+            self._check_index(argument.index, name)
+        column = columns.one_dimensional(argument, name)
+        size = columns.length(column)
+        first, expected = self._first = self._first or (name, size)
+        if size != expected:
+            raise InputError(f"{name} has {size:,} rows, but {first} has {expected:,}.")
+        if not size:
+            raise refusals.no_rows()
+        return column, name
+
+    def _check_index(self, index: Any, name: str) -> None:
+        first, expected = self._indexed = self._indexed or (name, index)
+        if len(index) == len(expected) and not index.equals(expected):
+            raise InputError(
+                f"{name} and {first} have different pandas indexes, so their rows may not match. "
+                "Align them with .reindex(), or pass .to_numpy() to match by position."
+            )
+
+    def numbers(self, argument: Any, role: str) -> tuple[Array, str]:
+        column, name = self.column(argument, role)
+        values, missing = columns.numbers(column, name)
+        if missing is not None:
+            self.missing[name] = missing
+        return values, name
+
+    def amounts(self, argument: Any, role: str, rule: str) -> Array:
+        """Float64 numbers that obey one of the rules in `refusals`."""
+        values, name = self.numbers(argument, role)
+        values = values.astype(np.float64, copy=False)
+        wrong = np.isinf(values)
+        if rule != refusals.PAYOFF_RULE:
+            wrong |= values < 0
+        if rule == refusals.COUNT_RULE:
+            wrong |= np.floor(values) < values
+        if wrong.any():
+            first = int(wrong.argmax())
+            raise refusals.bad_values(name, rule, values[first], self._locate(first))
+        return values
+
+    def incomplete(self, counted: Array | None, nan_policy: str) -> Array:
+        """Which rows lack a value, among the ``counted`` (None for all); refused by default."""
+        masks = {n: m if counted is None else m & counted for n, m in self.missing.items()}
+        for name, mask in masks.items():
+            if nan_policy == "raise" and mask.any():
+                where = self._locate(int(mask.argmax()))
+                raise refusals.missing_values(name, int(mask.sum()), where)
+        return np.logical_or.reduce(list(masks.values()))  # type: ignore[no-any-return]
+
+
+def read_rows(request: Request, locate: Callable[[int], str] = _position) -> Rows:
+    """Check every column of an in-memory request. ``locate`` words a row's position."""
+    reader = ColumnReader(request.data, locate)
+    column, name = reader.column(request.label, "y_true")
+    is_positive, unlabelled, labels = outcomes(column, request.pos_label)
+    if unlabelled is not None:
+        reader.missing[name] = unlabelled
+    several = len(request.scores) > 1
+    scores = {
+        model: reader.numbers(values, f"The score {model!r}" if several else "y_score")[0]
+        for model, values in request.scores.items()
+    }
+    sums = _weights(reader, request)
+    weight = sums.get(WEIGHT, sums.get(COUNT))
+    if request.payoff is not None:
+        sums |= _money(reader, request.payoff, is_positive, weight)
+    clusters = None if request.cluster is None else _clusters(reader, request.cluster)
+    by = None if request.by is None else _segments(reader, request.by)
+    rows = Rows(is_positive, scores, sums, clusters, by, labels, None, 0)
+
+    keep = None if weight is None or weight.min() > 0 else weight != 0
+    if reader.missing:
+        incomplete = reader.incomplete(keep, request.nan_policy)
+        keep = ~incomplete if keep is None else keep & ~incomplete
+        repeats = np.nan_to_num(sums[COUNT][incomplete], nan=1) if COUNT in sums else incomplete
+        rows = rows._replace(n_omitted=int(repeats.sum()))
+    if keep is None:
+        return rows
+    if not keep.any():
+        raise refusals.no_rows()
+    return rows.take(np.flatnonzero(keep))
+
+
+def _weights(reader: ColumnReader, request: Request) -> dict[str, Array]:
+    sums = {}
+    if request.counts is not None:
+        sums[COUNT] = reader.amounts(request.counts, "counts", refusals.COUNT_RULE)
+    if request.sample_weight is not None:
+        weight = reader.amounts(request.sample_weight, "sample_weight", refusals.WEIGHT_RULE)
+        sums[WEIGHT] = weight * sums[COUNT] if sums else weight
+    return sums
+
+
+def _money(
+    reader: ColumnReader, payoff: Payoff, is_positive: Array, weight: Array | None
+) -> dict[str, Array]:
+    earned = {
+        outcome: factor
+        if values is None
+        else factor * reader.amounts(values, f"The payoff {outcome}", refusals.PAYOFF_RULE)
+        for outcome, (factor, values) in payoff.terms().items()
+    }
+    money = {
+        IF_FLAGGED: np.where(is_positive, earned["tp"], earned["fp"]),
+        IF_PASSED: np.where(is_positive, earned["fn"], earned["tn"]),
+    }
+    return money if weight is None else {name: values * weight for name, values in money.items()}
+
+
+def _clusters(reader: ColumnReader, argument: Any) -> Array:
+    column, name = reader.column(argument, "cluster")
+    codes = columns.categories(column).codes
+    if codes.min() < 0:
+        reader.missing[name] = codes < 0
+    return codes
+
+
+def _segments(reader: ColumnReader, argument: Any) -> Categories:
+    column, name = reader.column(argument, "by")
+    by = columns.categories(column)
+    if len(by.values) > MAX_SEGMENTS:
+        raise refusals.too_many_segments(name)
+    return by

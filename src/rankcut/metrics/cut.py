@@ -1,0 +1,151 @@
+"""A rule for where to cut."""
+
+import math
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any
+
+from rankcut import text
+from rankcut.errors import InputError
+from rankcut.metrics.registry import METRICS, Metric
+
+# Each lower limit, and the metric that it holds.
+FLOORS = {"min_precision": "precision", "min_recall": "recall", "min_specificity": "specificity"}
+
+
+@dataclass(frozen=True, repr=False)
+class Cut:
+    """Where to cut: a fixed threshold, or limits and an aim from which the data choose one.
+
+    Limits are inclusive and combine. Without ``maximize``, ``top`` and ``top_n`` flag as many
+    rows as they allow, ``min_recall`` alone gives the best precision, and any other mix gives
+    the best recall. Among equal optima the highest threshold wins. A tie is never split.
+
+    Parameters
+    ----------
+    threshold : float, optional
+        Flag ``score >= threshold``. Takes nothing else.
+    top : float, optional
+        Flag at most this share of the rows, from 0 to 1.
+    top_n : float, optional
+        Flag at most this many rows. With weights or a prevalence these are rows of the
+        population that the sample stands for: ``tp + fp <= top_n``.
+    min_precision, min_recall, min_specificity : float, optional
+        The least that the rate may be, from 0 to 1.
+    maximize : str, optional
+        A metric of an operating point (``"f1"``, ``"youden"``, ``"profit"``, ...) or ``"ks"``.
+    beta : float, optional
+        The weight of recall for ``maximize="fbeta"``.
+    confidence : float, optional
+        Meet the ``min_`` limits on new data with this probability, not just on this sample.
+
+    Examples
+    --------
+    >>> ev = rk.evaluate([0, 1, 0, 1, 1], [0.1, 0.3, 0.5, 0.7, 0.9])
+    >>> ev.at(rk.Cut(top_n=4, min_precision=0.9)).threshold
+    0.7
+    """
+
+    threshold: float | None = None
+    top: float | None = None
+    top_n: float | None = None
+    min_precision: float | None = None
+    min_recall: float | None = None
+    min_specificity: float | None = None
+    maximize: str | None = None
+    beta: float | None = None
+    confidence: float | None = None
+
+    def __post_init__(self) -> None:
+        given = self.arguments
+        if not given.keys() - {"confidence", "beta"}:
+            raise InputError("A cut needs a threshold, a limit such as top=0.05, or maximize.")
+        if self.threshold is not None and len(given) > 1:
+            raise InputError(f"{self!r} is contradictory: a fixed threshold leaves no choice.")
+        for name, value in given.items():
+            if name != "maximize":
+                _check_number(name, value)
+        if self.confidence is not None and not self.floors:
+            raise InputError("confidence needs min_precision, min_recall or min_specificity.")
+        if (self.beta is not None) != (self.maximize == "fbeta"):
+            raise InputError('beta and maximize="fbeta" go together: give both or neither.')
+        if self.maximize is not None and self.maximize not in aims():
+            raise InputError(f"Cannot maximize {self.maximize!r}. Use one of: {', '.join(aims())}.")
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The arguments that were given."""
+        values = ((field.name, getattr(self, field.name)) for field in fields(self))
+        return {name: value for name, value in values if value is not None}
+
+    @property
+    def floors(self) -> dict[str, float]:
+        """The lower limits, by metric."""
+        return {FLOORS[name]: value for name, value in self.arguments.items() if name in FLOORS}
+
+    @property
+    def aim(self) -> Metric:
+        """What the chosen threshold makes as large as the limits allow."""
+        if self.maximize is not None:
+            return aims()[self.maximize]
+        if not self.floors:
+            return METRICS["share"]
+        return METRICS["precision" if self.arguments.keys() <= _RECALL_ALONE else "recall"]
+
+    def describe(self) -> str:
+        """The rule in words."""
+        if self.threshold is not None:
+            return "a fixed threshold"
+        limits = [f"at least {text.level(least)} {name}" for name, least in self.floors.items()]
+        if self.confidence is not None:
+            limits[-1] += f" with {text.level(self.confidence)} confidence"
+        if self.top is not None:
+            limits.append(f"at most {text.level(self.top)} flagged")
+        if self.top_n is not None:
+            limits.append(f"at most {text.count(self.top_n)} flagged")
+        if self.maximize is None:
+            return " and ".join(limits)
+        label = self.aim.label
+        is_name = label[1].isupper() or not label.replace(" ", "").isalpha()
+        aim = f"the best {label if is_name else label.lower()}"
+        aim = "the KS point" if self.maximize == "ks" else aim
+        return f"{aim} with {' and '.join(limits)}" if limits else aim
+
+    def __repr__(self) -> str:
+        return f"Cut({', '.join(f'{name}={value!r}' for name, value in self.arguments.items())})"
+
+
+_RECALL_ALONE = {"min_recall", "confidence"}
+
+
+def aims() -> dict[str, Metric]:
+    """What a cut can maximize."""
+    at_cut = {n: m for n, m in METRICS.items() if "cut" in m.needs and m.higher_is_better}
+    return {"ks": METRICS["ks_gap"], **at_cut}
+
+
+def _check_number(name: str, value: Any) -> None:
+    if not isinstance(value, Real) or isinstance(value, bool) or math.isnan(value):
+        raise InputError(f"{name} must be a number, not {value!r}.")
+    number = float(value)
+    if name == "confidence" and not 0 < number < 1:
+        raise InputError(f"confidence must be between 0 and 1, such as 0.95, not {value}.")
+    if name in ("top_n", "beta") and number < 0:
+        raise InputError(f"{name} must not be negative, but is {value}.")
+    if (name == "top" or name in FLOORS) and not 0 <= number <= 1:
+        raise InputError(f"{name} is a share from 0 to 1 (0.05 for 5%), not {value}.")
+
+
+def as_cut(at: "Cut | float | None", **arguments: Any) -> Cut:
+    """A cut from a `Cut`, a threshold, or the arguments of one."""
+    if at is None:
+        if unknown := arguments.keys() - {field.name for field in fields(Cut)}:
+            known = ", ".join(field.name for field in fields(Cut))
+            raise InputError(f"A cut has no {text.listing(unknown)}. It takes: {known}.")
+        return Cut(**arguments)
+    if arguments:
+        raise InputError("Give a cut or its keywords, not both.")
+    return at if isinstance(at, Cut) else Cut(threshold=at)
+
+
+KS_POINT = Cut(maximize="ks")

@@ -1,0 +1,80 @@
+"""One question to put to a ranking: a metric, its options and perhaps a cut."""
+
+import inspect
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rankcut import text
+from rankcut.core.counts import Counts
+from rankcut.core.ranking import Ranking
+from rankcut.errors import InputError
+from rankcut.metrics.cut import Cut, as_cut
+from rankcut.metrics.needs import absent_class, applies, require
+from rankcut.metrics.registry import METRICS, Metric, lookup
+from rankcut.metrics.search import counts_for
+
+
+class Measure(NamedTuple):
+    metric: Metric
+    options: Mapping[str, Any]
+    cut: Cut | None
+
+    def of(self, ranking: Ranking) -> Any:
+        """The value, or one per resample; NaN where undefined, with no warning."""
+        if absent_class(self.metric, ranking):
+            return np.full(np.shape(ranking.total), np.nan)
+        if self.cut is None:
+            with np.errstate(all="ignore"):
+                return self.metric.function(ranking, **self.options)
+        # A threshold's type is part of the key because it decides how float32 scores compare.
+        key = (self.cut, type(self.cut.threshold))
+        if key not in ranking.memo:
+            if len(ranking.memo) > 64:
+                ranking.memo.pop(next(k for k in ranking.memo if isinstance(k, tuple)))
+            ranking.memo[key] = counts_for(ranking, self.cut)
+        return self.of_counts(ranking.memo[key])[..., 0]
+
+    def of_counts(self, counts: Counts) -> Any:
+        with np.errstate(all="ignore"):
+            return self.metric.function(counts, **self.options)
+
+    def value(self, ranking: Ranking) -> tuple[float, str | None]:
+        """The value on the sample, and the reason if it is NaN."""
+        require(self.metric, ranking)
+        value = float(self.of(ranking))
+        if math.isnan(value):
+            return value, absent_class(self.metric, ranking) or self.metric.undefined
+        return value, None
+
+
+def measure(name: str, at: Cut | float | None = None, **options: Any) -> Measure:
+    """Check a user's choice of metric, cut and options."""
+    metric = lookup("ks_gap" if name == "ks" and at is not None else name)
+    if at is None and "cut" in metric.needs:
+        raise InputError(f"{name} depends on a cut: pass at=, such as at=0.5 or rk.Cut(top=0.1).")
+    if at is not None and "cut" not in metric.needs:
+        raise InputError(f"{name} covers every threshold, so it takes no cut. Leave out at=.")
+    cut = None if at is None else as_cut(at)
+    if options and (unknown := options.keys() - option_names(metric)):
+        raise InputError(f"{name} has no option {text.listing(unknown)}.")
+    if cut is not None and cut.beta and name == "fbeta":
+        options = {"beta": cut.beta, **options}
+    return Measure(metric, options, cut)
+
+
+def option_names(metric: Metric) -> list[str]:
+    if not inspect.isfunction(metric.function):
+        return []
+    return list(inspect.signature(metric.function).parameters)[1:]
+
+
+def summary_names(ranking: Ranking, *, at_cut: bool) -> list[str]:
+    """The metrics listed by default, for the whole ranking or for a cut."""
+    return [
+        name
+        for name, metric in METRICS.items()
+        if metric.in_summary and ("cut" in metric.needs) == at_cut and applies(metric, ranking)
+    ]

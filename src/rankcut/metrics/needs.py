@@ -1,0 +1,41 @@
+"""Whether the data can answer a metric, and the words for when they cannot."""
+
+from rankcut.core.ranking import Ranking
+from rankcut.errors import NotApplicableError
+from rankcut.metrics.registry import Metric
+
+
+def not_probabilities(ranking: Ranking) -> str | None:
+    if ranking.is_probability:
+        return None
+    lowest, highest = ranking.score_range
+    return f"the scores run from {lowest:.4g} to {highest:.4g}, so they are not probabilities"
+
+
+def require_probabilities(ranking: Ranking, what: str) -> None:
+    if reason := not_probabilities(ranking):
+        raise NotApplicableError(f"{what} needs scores from 0 to 1, but {reason}.")
+
+
+def applies(metric: Metric, ranking: Ranking) -> bool:
+    return ("probability" not in metric.needs or ranking.is_probability) and (
+        "payoff" not in metric.needs or ranking.has_payoff
+    )
+
+
+def require(metric: Metric, ranking: Ranking) -> None:
+    """Refuse a metric that this kind of data can never give."""
+    if "probability" in metric.needs:
+        require_probabilities(ranking, metric.name)
+    if "payoff" in metric.needs and not ranking.has_payoff:
+        raise NotApplicableError(
+            f"{metric.name} needs a payoff: pass payoff=rk.Payoff(...), or --payoff in the command."
+        )
+
+
+def absent_class(metric: Metric, ranking: Ranking) -> str | None:
+    if not len(ranking.positive.scores) and "positives" in metric.needs:
+        return "there are no positives"
+    if not len(ranking.negative.scores) and "negatives" in metric.needs:
+        return "there are no negatives"
+    return None

@@ -1,0 +1,136 @@
+"""Metrics that depend only on the order of the scores."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from rankcut.core.ranking import Ranking, memoized
+from rankcut.errors import InputError
+from rankcut.metrics.registry import Influence, metric
+from rankcut.results import Array
+
+
+def _negatives_above(ranking: Ranking) -> Array:
+    """For each positive, the weight of the negatives that outrank it; a tie counts half."""
+    placement, negative = ranking.placement, ranking.negative
+    above = negative.above(placement.negatives_below)
+    if placement.negatives_not_above is not placement.negatives_below:
+        above += negative.above(placement.negatives_not_above)
+        above /= 2
+    return above
+
+
+def _over_positives_below(ranking: Ranking, reach: Array, values: Array | None) -> Array:
+    """For each negative entry, the sum of ``values`` over positives whose reach it lies past."""
+    return np.bincount(reach, values, len(ranking.negative) + 1)[:-1].cumsum(dtype=float)
+
+
+def _auc_influence(ranking: Ranking) -> Influence:
+    """DeLong's placement values, centred and scaled."""
+    positive, negative = ranking.classes
+    placement, auc = ranking.placement, roc_auc(ranking)
+    pairs = positive.total * negative.total
+    beaten = _over_positives_below(ranking, placement.negatives_below, positive.weight)
+    if placement.negatives_not_above is not placement.negatives_below:
+        beaten += _over_positives_below(ranking, placement.negatives_not_above, positive.weight)
+        beaten /= 2
+    return (
+        ((1 - auc) * negative.total - _negatives_above(ranking)) / pairs,
+        ((1 - auc) * positive.total - beaten) / pairs,
+    )
+
+
+@metric("ROC AUC", influence=_auc_influence)
+@memoized
+def roc_auc(ranking: Ranking) -> Any:
+    pairs = ranking.positive.total * ranking.negative.total
+    return (pairs - ranking.positive.weighted_sum(_negatives_above(ranking))) / pairs
+
+
+def _gini_influence(ranking: Ranking) -> Influence:
+    positive, negative = _auc_influence(ranking)
+    return 2 * positive, 2 * negative
+
+
+@metric("Gini", bounds=(-1.0, 1.0), influence=_gini_influence)
+def gini(ranking: Ranking) -> Any:
+    return 2 * roc_auc(ranking) - 1
+
+
+@metric("Partial AUC", in_summary=False)
+def partial_auc(ranking: Ranking, max_fpr: float = 0.1) -> Any:
+    """The area up to ``max_fpr``, standardised after McClish so that chance is one half."""
+    if not isinstance(max_fpr, Real) or not 0 < max_fpr <= 1:
+        raise InputError(f"max_fpr must be above 0 and at most 1, not {max_fpr!r}.")
+    negative, placement = ranking.negative, ranking.placement
+    # Each positive lifts the curve, evenly over the false positives that it is tied with.
+    start = negative.above(placement.negatives_not_above) / negative.above([0])
+    end = negative.above(placement.negatives_below) / negative.above([0])
+    start_seen, end_seen = np.minimum(start, max_fpr), np.minimum(end, max_fpr)
+    rising = (end_seen - start_seen) ** 2 / np.maximum(2 * (end - start), np.finfo(float).tiny)
+    area = ranking.positive.weighted_sum(max_fpr - end_seen + rising) / ranking.positive.total
+    chance = max_fpr**2 / 2
+    return (1 + (area - chance) / (max_fpr - chance)) / 2
+
+
+def _at_each_positive(ranking: Ranking) -> tuple[Array, Array]:
+    """True and false positives with the threshold at each positive's score."""
+    return (
+        ranking.positive.above(ranking.placement.own_ties[0]),
+        ranking.negative.above(ranking.placement.negatives_below),
+    )
+
+
+def _average_precision_influence(ranking: Ranking) -> Influence:
+    positive, placement = ranking.positive, ranking.placement
+    tp, fp = _at_each_positive(ranking)
+    flagged = tp + fp
+    pull = positive.column("weight") / flagged / flagged / positive.total
+    raised = (pull * fp).cumsum().take(placement.own_ties[1] - 1)
+    return (
+        (tp / flagged - average_precision(ranking)) / positive.total + raised,
+        -_over_positives_below(ranking, placement.negatives_below, pull * tp),
+    )
+
+
+@metric("Average precision", needs=("positives",), influence=_average_precision_influence)
+@memoized
+def average_precision(ranking: Ranking) -> Any:
+    tp, flagged = _at_each_positive(ranking)
+    flagged += tp
+    if ranking.origin:  # a resample may have drawn nothing at the top
+        np.maximum(flagged, np.finfo(float).tiny, out=flagged)
+    tp /= flagged
+    return ranking.positive.weighted_sum(tp) / ranking.positive.total
+
+
+def _gaps(ranking: Ranking, positive_index: Array, negative_index: Array) -> Array:
+    """Recall minus the false positive rate."""
+    gaps = ranking.positive.above(positive_index)
+    gaps /= ranking.positive.above([0])
+    passed = ranking.negative.above(negative_index)
+    passed /= ranking.negative.above([0])
+    gaps -= passed
+    return gaps
+
+
+def _ks_overshoot(resamples: Ranking) -> Array:
+    """Noise picks the best of all the thresholds whose true gap may be as wide as the widest."""
+    origin = resamples.origin or resamples
+    steps = origin.placement.steps
+    gaps = _gaps(origin, steps.positive, steps.negative)
+    noise = _gaps(resamples, steps.positive, steps.negative) - gaps
+    spread = np.sqrt(sum(part.weight_per_row / part.total for part in origin.classes)) / 2
+    plateau = max(np.abs(gaps).max() - spread / 2, 0)
+    return np.abs(gaps.clip(-plateau, plateau) + noise).max(axis=-1) - plateau  # type: ignore[no-any-return]
+
+
+@metric("KS", overshoot=_ks_overshoot)
+def ks(ranking: Ranking) -> Any:
+    """The gap peaks at a positive's score, and is most negative just above one."""
+    placement = ranking.placement
+    start, end = placement.own_ties
+    ahead = _gaps(ranking, start, placement.negatives_below).max(axis=-1)
+    behind = _gaps(ranking, end, placement.negatives_not_above).min(axis=-1)
+    return np.maximum(ahead, 0.0 - behind)

@@ -1,0 +1,141 @@
+"""Regressions of the outcome on the score: logistic on its logit, and isotonic."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rankcut.core.ranking import Ranking, memoized
+from rankcut.metrics.probability import probabilities
+from rankcut.metrics.registry import Influence
+from rankcut.results import Array
+from rankcut.threads import each
+
+_FURTHEST_FROM_CERTAIN = 0.005
+_MOST_STEPS = 60
+_OUTLINE = 1024
+
+
+class Fit(NamedTuple):
+    """Intercept and slope along the last axis, and the inverse of their information matrix."""
+
+    coefficients: Array
+    covariance: Array
+
+
+@memoized
+def _logits(ranking: Ranking) -> tuple[Array, Array]:
+    """A score of exactly 0 or 1 moves halfway to the nearest other score, by at most 0.005."""
+    if ranking.origin:
+        return _logits(ranking.origin)
+    lowest, highest = ranking.score_range
+    low, high = 0.0, 1.0
+    if lowest == 0:
+        nearest = ranking.neighbours(np.nextafter(lowest, 1))[1] or 1
+        low = max(min(float(nearest) / 2, _FURTHEST_FROM_CERTAIN), np.finfo(float).tiny)
+    if highest == 1:
+        nearest = ranking.neighbours(highest)[0] or 0
+        high = min(max((1 + float(nearest)) / 2, 1 - _FURTHEST_FROM_CERTAIN), 1 - 2**-53)
+    positive, negative = (scores.clip(low, high) for scores in probabilities(ranking))
+    return np.log(positive / (1 - positive)), np.log(negative / (1 - negative))
+
+
+def _fitted(logits: Array, coefficients: Array) -> Array:
+    odds_against = logits * -coefficients[..., 1:]
+    odds_against -= coefficients[..., :1]
+    with np.errstate(over="ignore"):
+        np.exp(odds_against, out=odds_against)
+    odds_against += 1
+    return np.reciprocal(odds_against, out=odds_against)  # type: ignore[no-any-return]
+
+
+def _moments(ranking: Ranking, coefficients: Array) -> Array:
+    """The gradient (two sums) and the information (three sums) of the log likelihood."""
+
+    def one_class(side: int) -> Array:
+        part, logits = ranking.classes[side], _logits(ranking)[side]
+        fitted = _fitted(logits, coefficients)
+        variance = 1 - fitted
+        residual = -fitted if side else variance.copy()
+        variance *= fitted
+        sums = []
+        for values, powers in ((residual, 2), (variance, 3)):
+            for power in range(powers):
+                if power:
+                    values *= logits
+                sums.append(part.weighted_sum(values))
+        return np.array(sums)
+
+    _logits(ranking)  # once, before the threads ask for it
+    return np.add(*each(one_class, (0, 1), min(map(len, ranking.classes))))
+
+
+def _newton(ranking: Ranking, start: Array, free_slope: bool) -> Fit:
+    coefficients = np.broadcast_to(start, (*np.shape(ranking.total), 2)).copy()
+    for _ in range(_MOST_STEPS):
+        level, tilt, a, b, c = _moments(ranking, coefficients)
+        zero = np.zeros_like(a)
+        inverse = (
+            [[c, -b], [-b, a]] / (a * c - b * b) if free_slope else [[1 / a, zero], [zero] * 2]
+        )
+        covariance = np.moveaxis(np.array(inverse), (0, 1), (-2, -1))
+        step = covariance[..., 0] * level[..., None] + covariance[..., 1] * tilt[..., None]
+        # The size of a step is how far it moves a typical logit; a long one is cut short.
+        size = np.abs(step[..., :1]) + np.abs(step[..., 1:]) * np.sqrt(c / a)[..., None]
+        coefficients += step / np.maximum(1, size / (2 + np.abs(coefficients[..., :1]) / 4))
+        if not (size > 1e-7).any():
+            break
+    return Fit(np.where(size <= 1e-7, coefficients, np.nan), covariance)
+
+
+def _fit(ranking: Ranking, free_slope: bool) -> Fit:
+    if ranking.origin:
+        start = (slope_fit if free_slope else intercept_fit)(ranking.origin).coefficients
+        return _newton(ranking, start, free_slope)
+    start = np.array([np.log(ranking.positive.total / ranking.negative.total), 0.0])
+    if not free_slope:
+        start = np.array([0.0, 1.0])
+    if sum(map(len, ranking.classes)) > 20 * _OUTLINE:
+        outline = _fit(ranking.pooled(ranking.landmarks(_OUTLINE)), free_slope).coefficients
+        start = outline if np.isfinite(outline).all() else start
+    return _newton(ranking, start, free_slope)
+
+
+@memoized
+def intercept_fit(ranking: Ranking) -> Fit:
+    """The intercept with the slope held at 1."""
+    return _fit(ranking, free_slope=False)
+
+
+@memoized
+def slope_fit(ranking: Ranking) -> Fit:
+    """Intercept and slope together; NaN unless the classes overlap, as no maximum exists."""
+    positive, negative = (part.scores for part in ranking.classes)
+    if positive[0] >= negative[-1] or negative[0] >= positive[-1]:
+        shape = np.shape(ranking.total)
+        return Fit(np.full((*shape, 2), np.nan), np.full((*shape, 2, 2), np.nan))
+    return _fit(ranking, free_slope=True)
+
+
+def fit_influence(ranking: Ranking, fit: Fit, which: int) -> Influence:
+    constant, per_logit = fit.covariance[which]
+    positive, negative = (
+        (outcome - _fitted(logits, fit.coefficients)) * (constant + per_logit * logits)
+        for outcome, logits in zip((1, 0), _logits(ranking), strict=True)
+    )
+    return positive, negative
+
+
+@memoized
+def isotonic_rates(ranking: Ranking) -> Array:
+    """The rate of positives at each distinct score, falling, made monotone."""
+    from scipy.optimize import isotonic_regression
+
+    positives, rows = np.diff(ranking.table.tp), np.diff(ranking.table.flagged)
+    rows = np.maximum(rows, 1e-12 * ranking.table.total)  # a resample leaves some scores out
+    rates: Any = positives / rows
+    for index in np.ndindex(rates.shape[:-1]):
+        if np.isfinite(rates[index]).all():
+            rates[index] = isotonic_regression(
+                rates[index], weights=rows[index], increasing=False
+            ).x
+    return rates.clip(0, 1)  # type: ignore[no-any-return]

@@ -1,0 +1,79 @@
+"""The one list of metrics, which drives summaries, intervals, cuts, scorers and the command."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, TypeVar
+
+from rankcut import text
+from rankcut.errors import InputError
+from rankcut.results import Array
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Need: TypeAlias = Literal["positives", "negatives", "probability", "cut", "payoff"]
+# The derivative of a metric by the weight of each positive entry and of each negative entry.
+Influence: TypeAlias = tuple[Array, Array]
+
+BOTH: tuple[Need, ...] = ("positives", "negatives")
+UNBOUNDED = (-math.inf, math.inf)
+POSITIVE = (0.0, math.inf)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """What a metric is and how to be unsure about it.
+
+    ``function`` takes a `Ranking`, or `Counts` if it needs a cut, and works along the last axis
+    so that a whole batch of resamples is one call. The rest is optional:
+
+    - ``higher_is_better``: None when neither way is better.
+    - ``undefined``: why it can be NaN with both classes present.
+    - ``in_summary``: listed by default. ``is_share``: written as a percentage.
+    - ``influence``: gives analytic intervals in place of resampling.
+    - ``plain_se``: the textbook standard error, for a sample with no weights or clusters.
+    - ``overshoot``: for a metric that noise can only inflate, how far each resample exceeds the
+      least favourable truth.
+    - ``cells``: the counts (hits, misses) of a proportion.
+    - ``ties_to_recall``: among cuts with the best value, prefer more recall.
+    """
+
+    name: str
+    label: str
+    function: Callable[..., Any]
+    needs: tuple[Need, ...] = BOTH
+    bounds: tuple[float, float] = (0.0, 1.0)
+    higher_is_better: bool | None = True
+    undefined: str = "it divides zero by zero"
+    in_summary: bool = True
+    is_share: bool = False
+    influence: Callable[..., Influence] | None = None
+    plain_se: Callable[..., float] | None = None
+    overshoot: Callable[..., Array] | None = None
+    cells: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+    ties_to_recall: bool = False
+
+    def show(self, value: float) -> str:
+        """A value of this metric as people read it."""
+        if self.is_share:
+            return text.percent(value, 1)
+        return text.count(value) if self.name in CELLS else text.number(value)
+
+
+CELLS = ("tp", "fp", "fn", "tn")
+METRICS: dict[str, Metric] = {}
+
+
+def metric(label: str, **traits: Any) -> Callable[[Function], Function]:
+    """Register the decorated function under its own name."""
+
+    def register(function: Function) -> Function:
+        METRICS[function.__name__] = Metric(function.__name__, label, function, **traits)
+        return function
+
+    return register
+
+
+def lookup(name: str) -> Metric:
+    if not isinstance(name, str) or name not in METRICS:
+        raise InputError(f"There is no metric {name!r}. The metrics are: {', '.join(METRICS)}.")
+    return METRICS[name]

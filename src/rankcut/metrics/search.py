@@ -1,0 +1,135 @@
+"""Find the threshold that a cut asks for, in a sample or in each of its resamples."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rankcut import text
+from rankcut.core.counts import Counts
+from rankcut.core.ranking import Ranking
+from rankcut.errors import NotApplicableError, UnreachableError
+from rankcut.metrics.cut import Cut
+from rankcut.metrics.needs import absent_class, require
+from rankcut.metrics.registry import METRICS
+from rankcut.results import Array
+
+# Sums of weights round, so values this close count as equal.
+_ROUNDING = 1e-12
+
+
+def _limits(counts: Counts, cut: Cut) -> dict[str, Array]:
+    """For each limit, which thresholds meet it."""
+    met = {}
+    if cut.top is not None:
+        met["top"] = counts.flagged <= cut.top * counts.total * (1 + _ROUNDING)
+    if cut.top_n is not None:
+        met["top_n"] = counts.flagged <= cut.top_n * (1 + _ROUNDING)
+    for name, least in cut.floors.items():
+        met[name] = METRICS[name].function(counts) >= least * (1 - _ROUNDING)
+    return met
+
+
+def _all_of(masks: list[Array], allowed: Array) -> Array:
+    for mask in masks:
+        allowed = allowed & mask
+    return allowed
+
+
+def best_index(counts: Counts, cut: Cut, allowed: Array) -> tuple[Any, Any]:
+    """The best of the ``allowed`` thresholds, and whether there is one.
+
+    ``counts`` starts with flagging nobody, which is also the index given when there is none.
+    """
+    aim = cut.aim
+    with np.errstate(all="ignore"):
+        met = _limits(counts, cut)
+        if aim.name == "profit" and "precision" in met:
+            # Flagging nobody has no precision, and so breaks no limit on it.
+            met["precision"][..., 0] = met["precision"].any(axis=-1)
+        values = aim.function(counts, *([cut.beta] if cut.beta else []))
+        values = np.where(_all_of(list(met.values()), allowed), values, np.nan)
+        best = np.fmax.reduce(values, axis=-1, keepdims=True)
+        optimal = values >= np.fmin(best - _ROUNDING * np.abs(best), best)
+    if aim.ties_to_recall:
+        found = np.where(optimal, counts.tp, -1.0)
+        optimal &= found == found.max(axis=-1, keepdims=True)
+    return optimal.argmax(axis=-1), ~np.isnan(best[..., 0])
+
+
+def possible(ranking: Ranking, size: int) -> Array:
+    """Any of ``size`` thresholds, except flagging nobody when a score is infinite."""
+    allowed = np.ones(size, bool)
+    allowed[0] = ranking.score_range[1] < math.inf
+    return allowed
+
+
+def counts_for(ranking: Ranking, cut: Cut) -> Counts:
+    """The counts at a cut, chosen afresh in each resample; nobody where it is out of reach."""
+    if cut.threshold is not None:
+        return ranking.counts_at(cut.threshold)
+    table = ranking.table
+    return table.pick(best_index(table, cut, possible(ranking, table.tp.shape[-1]))[0])
+
+
+def check_applicable(ranking: Ranking, cut: Cut) -> None:
+    for metric in (cut.aim, *(METRICS[name] for name in cut.floors)):
+        require(metric, ranking)
+        if reason := absent_class(metric, ranking):
+            raise NotApplicableError(f"Cannot choose {cut.describe()}: {reason}.")
+
+
+def choose_threshold(ranking: Ranking, cut: Cut) -> Any:
+    """The threshold of a cut on the sample as it is: an observed score, or infinity."""
+    if cut.threshold is not None:
+        if not ranking.error_bounds:
+            return cut.threshold
+        # Between two grid points the counts are unknown, so move up to where they are exact.
+        kept = ranking.neighbours(cut.threshold)[1]
+        return math.inf if kept is None else kept.item()
+    check_applicable(ranking, cut)
+    thresholds, table = _candidates(ranking, cut)
+    allowed = possible(ranking, len(thresholds) + 1)
+    index, found = best_index(table, cut, allowed)
+    if not found:
+        raise UnreachableError(_nearest_miss(table, cut, allowed))
+    return thresholds[index - 1].item() if index else math.inf
+
+
+def _candidates(ranking: Ranking, cut: Cut) -> tuple[Array, Counts]:
+    """Falling thresholds among which the best one lies, with their counts."""
+    if cut.aim.name != "share":
+        return ranking.placement.steps.thresholds, ranking.table
+    by_count = 1 if cut.top_n is None else cut.top_n / ranking.total
+    ceiling = min(1 if cut.top is None else cut.top, by_count)
+    crossing = ranking.thresholds_reaching(np.array([ceiling]))[0]
+    nearby = []
+    for part in ranking.classes:
+        above = part.scores.searchsorted(crossing, "right")
+        nearby.append(part.scores[max(above - 1, 0) : above + 1])
+    thresholds = np.unique(np.concatenate(nearby))[::-1]
+    return thresholds, counts_after_nobody(ranking, thresholds)
+
+
+def counts_after_nobody(ranking: Ranking, thresholds: Array) -> Counts:
+    """The counts for flagging nobody, then at each of ``thresholds``."""
+    positive, negative = (np.append(len(p), p.first_flagged(thresholds)) for p in ranking.classes)
+    return ranking.counts_from(positive, negative)
+
+
+def _nearest_miss(counts: Counts, cut: Cut, allowed: Array) -> str:
+    """Say how far each lower limit can go while the other limits hold."""
+    reachable = []
+    with np.errstate(all="ignore"):
+        met = _limits(counts, cut)
+        for name in cut.floors:
+            others = _all_of([mask for other, mask in met.items() if other != name], allowed)
+            values = METRICS[name].function(counts)[others]
+            if not np.isnan(values).all():
+                best = np.nanmax(values)
+                reachable.append(f"{name} is {best:.4f} ({text.percent(best, 1)})")
+    problem = f"No threshold gives {cut.describe()}"
+    if not reachable:
+        return f"{problem}: the top scores are tied or the limits contradict. Relax a limit."
+    context = " within the other limits" if len(met) > 1 else ""
+    return f"{problem}. The best reachable {' and '.join(reachable)}{context}."

@@ -1,0 +1,250 @@
+"""An operating point: one threshold, and what happens there."""
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rankcut import text
+from rankcut.analysis.wording import point_sentence, threshold_text
+from rankcut.core.ranking import Ranking
+from rankcut.errors import ModelError, warn
+from rankcut.inference.assurance import resolve
+from rankcut.inference.intervals import intervals
+from rankcut.inference.options import IntervalOptions, Seed
+from rankcut.inference.validation import Validation, validate
+from rankcut.inputs import columns, refusals
+from rankcut.inputs.request import Labels
+from rankcut.metrics.cut import Cut
+from rankcut.metrics.measure import measure, summary_names
+from rankcut.metrics.registry import CELLS, METRICS
+from rankcut.results import Array, Estimate, announce, estimate_columns, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Point:
+    """What happens at one threshold. Get one from `Evaluation.at`.
+
+    Every metric of a cut is an attribute. The counts are weighted, if there are weights.
+
+    Attributes
+    ----------
+    threshold : float
+        Rows with ``score >= threshold`` are flagged. ``inf`` flags nobody.
+    cut : Cut
+        The rule that gave it.
+
+    Examples
+    --------
+    >>> point = rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).at(0.4)
+    >>> point
+    Flagging the top 75% (score >= 0.4) finds 100% of positives, at 67% precision
+    >>> point.tp, point.fp
+    (2, 1)
+    """
+
+    # Declared for editors; `__getattr__` serves these and any metric added to the registry.
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+    share: float
+    precision: float
+    recall: float
+    specificity: float
+    fpr: float
+    npv: float
+    accuracy: float
+    f1: float
+    balanced_accuracy: float
+    mcc: float
+    youden: float
+    ks_gap: float
+    lift: float
+    positive_likelihood_ratio: float
+    negative_likelihood_ratio: float
+    profit: float
+    money_caught: float
+
+    def __init__(self, ranking: Ranking, labels: Labels, cut: Cut) -> None:
+        self.ranking = ranking
+        self.labels = labels
+        self.cut = cut
+        self.threshold: float = resolve(ranking, cut)[0]
+        self._fixed = Cut(self.threshold)
+
+    def __getattr__(self, name: str) -> float:
+        if name not in METRICS or "cut" not in METRICS[name].needs:
+            raise AttributeError(f"A point has no attribute {name!r}.")
+        value = self.metric(name)
+        return int(value) if name in CELLS and not self.ranking.is_weighted else value
+
+    def __dir__(self) -> list[str]:
+        at_cut = summary_names(self.ranking, at_cut=True)
+        return [*super().__dir__(), *CELLS, *at_cut]
+
+    def metric(self, name: str, **options: Any) -> float:
+        """A metric at this threshold, with its options.
+
+        Examples
+        --------
+        >>> round(ev.at(0.5).metric("fbeta", beta=2), 2) > 0.5
+        True
+        """
+        value, reason = measure(name, self._fixed, **options).value(self.ranking)
+        if reason:
+            warn(f"NaN for {name}: {reason}.")
+        return value
+
+    def estimates(
+        self, names: Iterable[str] | None, options: IntervalOptions, **metric_options: Any
+    ) -> dict[str, Estimate]:
+        """Estimates by name, for rankcut's own layers: reasons are kept, not warned about."""
+        names = summary_names(self.ranking, at_cut=True) if names is None else names
+        measures = {name: measure(name, self.cut, **metric_options) for name in names}
+        return intervals(self.ranking, measures, options)
+
+    def interval(
+        self,
+        name: str,
+        *,
+        confidence_level: float = 0.95,
+        method: str | None = None,
+        n_resamples: int = 2000,
+        rng: Seed = 0,
+        **options: Any,
+    ) -> Estimate:
+        """A metric with its interval, which includes the choosing if the data chose the cut.
+
+        The options are those of `Evaluation.interval`.
+
+        Examples
+        --------
+        >>> print(rk.evaluate([1] * 8 + [0] * 2, [1] * 10).at(1).interval("precision"))
+        0.800 (0.490 to 0.943)
+        """
+        how = IntervalOptions(confidence_level, method, n_resamples, rng)
+        found = self.estimates([name], how, **options)
+        announce(found)
+        return found[name]
+
+    def summary(
+        self, *, confidence_level: float = 0.95, n_resamples: int = 2000, rng: Seed = 0
+    ) -> "pd.DataFrame":
+        """A row per metric of this point, with ``value``, ``low`` and ``high``.
+
+        Examples
+        --------
+        >>> list(ev.at(top=0.1).summary().index[:3])
+        ['share', 'precision', 'recall']
+        """
+        found = self.estimates(None, IntervalOptions(confidence_level, None, n_resamples, rng))
+        announce(found)
+        return frame({"metric": list(found), **estimate_columns(found.values())}, "metric")
+
+    def confusion_matrix(self) -> "pd.DataFrame":
+        """The four counts under worded labels, positives first.
+
+        Examples
+        --------
+        >>> rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).at(0.4).confusion_matrix()
+                           Predicted positive  Predicted negative
+        Actually positive                   2                   0
+        Actually negative                   1                   1
+        """
+        table = {"Predicted positive": [self.tp, self.fp], "Predicted negative": [self.fn, self.tn]}
+        return frame(table).set_axis(["Actually positive", "Actually negative"])
+
+    def predict(self, scores: Any) -> Array:
+        """Which of some new scores are flagged, as booleans.
+
+        Examples
+        --------
+        >>> ev.at(0.5).predict([0.2, 0.5]).tolist()
+        [False, True]
+        """
+        column = columns.one_dimensional(
+            np.atleast_1d(scores) if np.isscalar(scores) else scores, "scores"
+        )
+        if not columns.length(column):
+            return np.zeros(0, bool)
+        values, missing = columns.numbers(column, "scores")
+        if missing is not None:
+            raise refusals.bad_values("scores", "numbers", "NaN", f"position {missing.argmax():,}")
+        return values >= self.threshold
+
+    def validate(
+        self, *, confidence_level: float = 0.95, n_resamples: int = 1000, rng: Seed = 0
+    ) -> Validation:
+        """Choose the cut again in resamples, and score it on the rows that each left out.
+
+        Examples
+        --------
+        >>> list(ev.at(min_precision=0.8).validate().summary().columns)
+        ['in_sample', 'expected', 'optimism']
+        """
+        options = IntervalOptions(confidence_level, None, n_resamples, rng)
+        return validate(self.ranking, self.cut, options)
+
+    def classifier(self, model: Any) -> Any:
+        """The fitted scikit-learn ``model``, frozen and made to predict at this threshold.
+
+        Returns
+        -------
+        sklearn.model_selection.FixedThresholdClassifier
+
+        Examples
+        --------
+        >>> point = rk.evaluate_model(model, X, y).at(top=0.1)
+        >>> bool(point.classifier(model).predict(X).sum() == point.tp + point.fp)
+        True
+        """
+        from sklearn.frozen import FrozenEstimator
+        from sklearn.model_selection import FixedThresholdClassifier
+
+        classes = np.asarray(getattr(model, "classes_", [])).tolist()
+        if len(classes) != 2 or self.labels.positive not in classes:
+            raise ModelError(
+                f"The model must be a fitted binary classifier with the class "
+                f"{self.labels.positive!r}, but its classes are: {text.listing(classes) or 'none'}."
+            )
+        return FixedThresholdClassifier(
+            FrozenEstimator(model), threshold=self.threshold, pos_label=self.labels.positive
+        )
+
+    @property
+    def is_chosen(self) -> bool:
+        """Whether the data chose the threshold, which makes its figures in-sample."""
+        return self.cut.threshold is None
+
+    @property
+    def threshold_text(self) -> str:
+        """The threshold, in enough digits to select the same rows."""
+        return threshold_text(self.ranking, self.threshold, shorten=self.is_chosen)
+
+    @property
+    def sentence(self) -> str:
+        """What flagging at this threshold does, in words."""
+        share, recall, precision, profit, caught = (
+            float(measure(name, self._fixed).of(self.ranking))
+            if self.ranking.has_payoff or "payoff" not in METRICS[name].needs
+            else math.nan
+            for name in ("share", "recall", "precision", "profit", "money_caught")
+        )
+        sentence = point_sentence(self.threshold_text, share, recall, precision)
+        if self.ranking.has_payoff:
+            sentence += f", for a profit of {text.number(profit, 2)}"
+            if share and not math.isnan(caught):
+                sentence += f" ({text.percent(caught)} of the money at stake on positives)"
+        return sentence
+
+    def __repr__(self) -> str:
+        if not self.is_chosen:
+            return self.sentence
+        return (
+            f"{self.sentence}. The data chose this cut ({self.cut.describe()}), "
+            "so these figures are in-sample."
+        )
