@@ -18,6 +18,7 @@ from .errors import UndefinedWarning as UndefinedWarning
 from .errors import UnreachableError as UnreachableError
 from .evaluation import Evaluation as Evaluation
 from .inference.validation import Validation as Validation
+from .inputs.request import File as File
 from .inputs.request import Payoff as Payoff
 from .metrics.cut import Cut as Cut
 from .point import Point as Point

@@ -1,8 +1,10 @@
 """Send a request to the reader for its kind of data."""
 
+import os
+
 from rankcut.errors import InputError, LimitError
 from rankcut.inputs.memory import dataset_of
-from rankcut.inputs.request import MAX_MODELS, Dataset, Payoff, Request
+from rankcut.inputs.request import MAX_MODELS, Dataset, File, Payoff, Request
 from rankcut.inputs.rows import read_rows
 
 
@@ -13,4 +15,8 @@ def load(request: Request) -> Dataset:
         raise InputError("payoff must be a Payoff, such as rk.Payoff(tp=100, fp=-5).")
     if len(request.scores) > MAX_MODELS:
         raise LimitError(f"{len(request.scores):,} models are past the limit of {MAX_MODELS}.")
+    if isinstance(request.data, str | os.PathLike | File):
+        from rankcut.inputs.files import read_file
+
+        return read_file(request)
     return dataset_of(read_rows(request))
