@@ -112,7 +112,7 @@ def compare(
     >>> both.difference("roc_auc", "new", "old").value > 0
     True
     """
-    scores = _named(y_scores)
+    scores = named_scores(y_scores)
     if scores is None or len(scores) < 2:
         raise InputError("compare needs two or more models, as {name: scores} or column names.")
     request = Request(
@@ -159,7 +159,7 @@ def segments(
     """
     if by is None:
         raise InputError("segments needs by=: each row's segment, or the name of a column.")
-    scores = _named(y_score) or {y_score if isinstance(y_score, str) else "score": y_score}
+    scores = named_scores(y_score) or {y_score if isinstance(y_score, str) else "score": y_score}
     request = Request(
         y_true, scores, data, pos_label, sample_weight, counts, cluster, payoff, by, nan_policy
     )
@@ -219,7 +219,7 @@ def check_prevalence(prevalence: Any) -> None:
         raise InputError(f"prevalence must be between 0 and 1, such as 0.002, not {prevalence!r}.")
 
 
-def _named(scores: Any) -> dict[str, Any] | None:
+def named_scores(scores: Any) -> dict[str, Any] | None:
     """Several models' scores by name, or None if this is one model's."""
     if isinstance(scores, Mapping):
         pairs = [(str(name), values) for name, values in scores.items()]

@@ -1,10 +1,28 @@
 """Headed tables of estimates, for a terminal and for a notebook."""
 
 import html
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from rankcut.text import printable
+
+
+def aligned(table: Sequence[Sequence[str]]) -> str:
+    """Rows of text in columns: the first to the left, and the figures to the right."""
+    columns = []
+    for index, cells in enumerate(zip(*table, strict=True)):
+        shown = [printable(cell) for cell in cells]
+        widest = max(map(_width, shown))
+        gaps = [" " * (widest - _width(cell)) for cell in shown]
+        pairs = zip(gaps, shown, strict=True) if index else zip(shown, gaps, strict=True)
+        columns.append(map("".join, pairs))
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def _width(cell: str) -> int:
+    """Terminal columns, of which an East Asian character takes two."""
+    return len(cell) + sum(unicodedata.east_asian_width(character) in "WF" for character in cell)
 
 
 class Display(NamedTuple):
@@ -15,10 +33,8 @@ class Display(NamedTuple):
     below: Sequence[str] = ()
 
     def as_text(self) -> str:
-        rows = [[printable(cell) for cell in row] for row in self.table]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([*map(printable, self.above), *lines, *map(printable, self.below)])
+        lines = [*map(printable, self.above), aligned(self.table), *map(printable, self.below)]
+        return "\n".join(lines)
 
     def as_html(self) -> str:
         def tags(name: str, texts: Sequence[str]) -> str:

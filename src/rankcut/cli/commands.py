@@ -1,0 +1,127 @@
+"""The subcommands and their options."""
+
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rankcut import __version__
+
+
+def number(written: str) -> float:
+    """A number or a percentage. Decimal, so that 7% is exactly the float 0.07."""
+    try:
+        digits = written.strip()
+        return float(Decimal(digits[:-1]) / 100 if digits.endswith("%") else Decimal(digits))
+    except InvalidOperation:
+        raise ValueError(f"{written!r} is not a number or a percentage.") from None
+
+
+_SHARE: dict[str, Any] = {"type": number, "metavar": "SHARE"}
+_EXAMPLES = """\b
+Examples:
+  rankcut report scores.csv --label defaulted --score risk
+  rankcut report loans.csv --label status --positive bad --score champion \\
+      --score challenger --weight weight --by term --top 10% -o report.html
+  rankcut report fraud.parquet --label fraud --score risk --top-n 500 \\
+      --payoff tp=amount,fp=-5 --require "roc_auc.low>=0.9" --json
+  cat scores.csv | rankcut report - --label y --score p --min-precision 90%
+
+Exit status: 0 done, 1 a --require failed, 2 bad input or usage.
+"""
+
+
+@click.group(epilog=_EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="rankcut")
+def rankcut() -> None:
+    """Judge a binary classifier: how well it ranks, where to cut, and whether it beats another."""
+
+
+@rankcut.command(epilog=_EXAMPLES)
+@click.argument("file")
+@click.option("--label", required=True, metavar="COLUMN", help="The true classes.")
+@click.option(
+    "--score",
+    "scores",
+    required=True,
+    multiple=True,
+    metavar="COLUMN",
+    help="A model's scores; higher is more positive. Repeat it to compare models.",
+)
+@click.option("--positive", metavar="VALUE", help="The positive class, unless it is 1 or true.")
+@click.option("--weight", metavar="COLUMN", help="Sampling weights.")
+@click.option("--counts", metavar="COLUMN", help="How many identical rows each row is.")
+@click.option("--cluster", metavar="COLUMN", help="Rows that belong together, such as a patient's.")
+@click.option("--by", metavar="COLUMN", help="Also judge each segment, and its drift.")
+@click.option("--reference", metavar="SEGMENT", help="The segment to compare the others with.")
+@click.option("--prevalence", **_SHARE, help="Restate for this share of positives.")
+@click.option(
+    "--payoff",
+    metavar="tp=..,fp=..",
+    help="What tp, fp, fn and tn each earn: a number, or a column as in -0.5*amount.",
+)
+@click.option(
+    "--nan-policy",
+    type=click.Choice(["raise", "omit"]),
+    default="raise",
+    help="Refuse missing values (the default), or leave their rows out.",
+)
+@click.option("--threshold", type=number, metavar="SCORE", help="Cut: flag score >= this.")
+@click.option("--top", **_SHARE, help="Cut: flag at most this share, as 5% or 0.05.")
+@click.option("--top-n", type=int, metavar="ROWS", help="Cut: flag at most this many.")
+@click.option("--min-precision", **_SHARE, help="Cut: at least this precision.")
+@click.option("--min-recall", **_SHARE, help="Cut: at least this recall.")
+@click.option("--min-specificity", **_SHARE, help="Cut: at least this specificity.")
+@click.option("--maximize", metavar="METRIC", help="Cut: the best f1, youden, profit, ks, ...")
+@click.option("--beta", type=float, help="Cut: the weight of recall for --maximize fbeta.")
+@click.option(
+    "--cut-confidence", **_SHARE, help="Cut: meet the --min limits on new data this surely."
+)
+@click.option("--confidence", **_SHARE, default="95%", show_default=True, help="Of the intervals.")
+@click.option("--n-resamples", default=2000, show_default=True, help="For resampled intervals.")
+@click.option("--seed", default=0, show_default=True, help="For resampled intervals.")
+@click.option("--bins", default=10, show_default=True, help="Rows of the gains table.")
+@click.option(
+    "--require",
+    "requirements",
+    multiple=True,
+    metavar="CONDITION",
+    help="Exit 1 unless this holds: roc_auc.low>=0.75, new:recall>0.5, new-old:ks.low>0, psi<0.25.",
+)
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option("--encoding", metavar="NAME", help="Of a text file that is not UTF-8.")
+@click.option("--memory-limit", metavar="SIZE", help="The memory to read within, such as 2GB.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of text.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the report (.html) or a sheet of the charts (.png, .svg, .pdf).",
+)
+@click.option("--title", help="Of the .html report.")
+def report(**options: Any) -> int:
+    """Judge the scores in FILE.
+
+    FILE is CSV, TSV, Parquet, JSON lines or Excel, or - for standard input. Cut options combine;
+    with none, the cut is the KS point.
+    """
+    from rankcut.cli.run_report import run_report
+
+    return run_report(options)
+
+
+@rankcut.command()
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="rankcut-demo",
+    show_default=True,
+    help="The folder for the pictures and the report.",
+)
+def demo(output: Path) -> None:
+    """Fit a forest to simulated data, and show everything about it."""
+    from rankcut.cli.run_demo import run_demo
+
+    run_demo(output)

@@ -1,0 +1,108 @@
+"""``--require``: conditions that are parsed, never evaluated as code."""
+
+import math
+import operator
+import re
+from collections.abc import Iterator
+from itertools import permutations
+from typing import NamedTuple
+
+from rankcut import text
+from rankcut.cli.commands import number
+from rankcut.cli.findings import Findings
+from rankcut.errors import InputError
+from rankcut.inference.intervals import interval
+from rankcut.metrics.measure import measure
+from rankcut.metrics.registry import lookup
+from rankcut.results import Estimate
+
+_COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_CONDITION = re.compile(
+    r"(?:(?P<models>.+):)?\s*(?P<metric>\w+)(?:\.(?P<field>value|low|high|p_value))?\s*"
+    r"(?P<comparison>[<>]=?)\s*(?P<limit>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?%?)\s*"
+)
+
+
+class Requirement(NamedTuple):
+    """``subjects`` are the models that must each meet it, or one pair for a difference."""
+
+    written: str
+    subjects: list[tuple[str, ...]]
+    metric: str
+    field: str
+    comparison: str
+    limit: float
+
+
+class Outcome(NamedTuple):
+    requirement: str
+    subject: str
+    value: float
+    passed: bool
+    reason: str | None
+
+    @property
+    def sentence(self) -> str:
+        found = f"undefined ({self.reason})" if math.isnan(self.value) else f"{self.value:.6g}"
+        verdict = "Met" if self.passed else "Failed"
+        return text.printable(f"{verdict}: {self.requirement} is {found} for {self.subject}.")
+
+
+def parse(written: str, models: list[str]) -> Requirement:
+    found = _CONDITION.fullmatch(written)
+    if not found:
+        raise InputError(
+            f"Cannot read --require {written!r}. Write [MODEL:]METRIC[.low|.high], then >=, <=, > "
+            'or <, then a number, as in "roc_auc.low>=0.75" or "new-old:roc_auc.low>0".'
+        )
+    subjects = _subjects(found["models"], models)
+    field, is_difference = found["field"] or "value", len(subjects[0]) == 2
+    if found["metric"] != "psi":
+        lookup(found["metric"])
+    elif field != "value" or is_difference:
+        raise InputError(f"In --require {written!r}, psi has no interval and no difference.")
+    if field == "p_value" and not is_difference:
+        raise InputError(f"In --require {written!r}, p_value needs a difference: NEW-OLD:METRIC.")
+    limit = number(found["limit"])
+    return Requirement(written, subjects, found["metric"], field, found["comparison"], limit)
+
+
+def _subjects(written: str | None, models: list[str]) -> list[tuple[str, ...]]:
+    if written is None:
+        return [(model,) for model in models]
+    names = [*((model,) for model in models), *permutations(models, 2)]
+    matches = [n for n in names if written.strip() in ("-".join(n), " - ".join(n))]
+    if len(matches) != 1:
+        raise InputError(
+            f"In --require, {written!r} must be one model or one difference NEW-OLD. "
+            f"The models are {text.listing(models)}."
+        )
+    return matches
+
+
+def judge(requirement: Requirement, findings: Findings) -> Iterator[Outcome]:
+    """NaN meets no comparison, so an undefined value fails."""
+    for subject, estimate in _estimates(requirement, findings):
+        value = getattr(estimate, requirement.field)
+        passed = _COMPARISONS[requirement.comparison](value, requirement.limit)
+        yield Outcome(requirement.written, subject, value, bool(passed), estimate.reason)
+
+
+def _estimates(requirement: Requirement, findings: Findings) -> Iterator[tuple[str, Estimate]]:
+    name, options = requirement.metric, findings.options
+    if name == "psi":
+        for (model,) in requirement.subjects:
+            worst = max(findings.models[model].segments, key=lambda segment: segment.psi)
+            yield f"{model} in {worst.name}", Estimate(worst.psi)
+        return
+    at_cut = "cut" in lookup(name).needs
+    for models in requirement.subjects:
+        if at_cut and findings.cut is None:
+            found = Estimate(math.nan, p_value=math.nan, reason="one class gives no cut")
+        else:
+            asked = measure(name, findings.cut if at_cut else None)
+            if len(models) == 2:
+                found = findings.grid.difference(asked, models[0], models[1], options)
+            else:
+                found = interval(findings.grid.overall[models[0]].ranking, asked, options)
+        yield " minus ".join(models), found
