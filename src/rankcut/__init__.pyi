@@ -21,6 +21,9 @@ from .inference.validation import Validation as Validation
 from .inputs.request import File as File
 from .inputs.request import Payoff as Payoff
 from .metrics.cut import Cut as Cut
+from .model.importance.builtin import builtin_importance as builtin_importance
+from .model.importance.permutation import permutation_importance as permutation_importance
+from .model.judging import evaluate_model as evaluate_model
 from .point import Point as Point
 from .results import Estimate as Estimate
 

@@ -8,13 +8,17 @@ from rankcut.inputs.request import MAX_MODELS, Dataset, File, Payoff, Request
 from rankcut.inputs.rows import read_rows
 
 
-def load(request: Request) -> Dataset:
+def check_request(request: Request) -> None:
     if request.nan_policy not in ("raise", "omit"):
         raise InputError(f'nan_policy must be "raise" or "omit", not {request.nan_policy!r}.')
     if request.payoff is not None and not isinstance(request.payoff, Payoff):
         raise InputError("payoff must be a Payoff, such as rk.Payoff(tp=100, fp=-5).")
     if len(request.scores) > MAX_MODELS:
         raise LimitError(f"{len(request.scores):,} models are past the limit of {MAX_MODELS}.")
+
+
+def load(request: Request) -> Dataset:
+    check_request(request)
     if isinstance(request.data, str | os.PathLike | File):
         from rankcut.inputs.files import read_file
 

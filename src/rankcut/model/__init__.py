@@ -1,0 +1,1 @@
+"""Questions that need the model itself: scoring, importance, cross-validation and selection."""

@@ -1,0 +1,172 @@
+"""X in any container, read by position and handed to the model in the container it came in."""
+
+import sys
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rankcut.errors import InputError
+from rankcut.inputs import columns
+from rankcut.results import Array
+
+_OTHER_CELL_BYTES = 16
+
+
+class Features:
+    """A NumPy array, and the base for other containers. No method changes ``native``."""
+
+    is_sparse = False
+
+    def __init__(self, native: Any) -> None:
+        self.native = native
+        self.n_rows, self.n_columns = native.shape[:2]
+
+    @property
+    def names(self) -> list[Hashable]:
+        return list(range(self.n_columns))
+
+    @property
+    def row_bytes(self) -> int:
+        return max(int(self.native[:1].nbytes), 1)
+
+    def take(self, rows: Array) -> Any:
+        """A copy of some rows."""
+        return self.native[rows]
+
+    def select(self, positions: Sequence[int]) -> Any:
+        return self.native[:, list(positions)]
+
+    def mixed(self, rows: Array, donors: Array, group: Array) -> Any:
+        """A copy of some rows, with the columns in ``group`` taken from other rows."""
+        result = self.take(rows)
+        for position in group:
+            result[:, position] = self.native[:, position][donors]
+        return result
+
+    def column(self, position: int) -> Any:
+        """One column, in a form that `rankcut.inputs.columns` reads."""
+        return self.native[:, position]
+
+    def matrix(self) -> Array | None:
+        """The whole as a two-dimensional array of numbers, if that is what it holds."""
+        return self.native if self.native.ndim == 2 and self.native.dtype.kind in "biuf" else None
+
+
+class _Sparse(Features):
+    is_sparse = True
+
+    def __init__(self, native: Any) -> None:
+        super().__init__(native.tocsr())
+        self._by_column: Any = None
+
+    @property
+    def row_bytes(self) -> int:
+        return int(_OTHER_CELL_BYTES * (1 + self.native.nnz // self.n_rows))
+
+    def mixed(self, rows: Array, donors: Array, group: Array) -> Any:
+        # Entries are moved, not added: to XGBoost a stored zero differs from an absent one.
+        own, given = self.take(rows).tocoo(), self.take(donors).tocoo()
+        stay, arrive = ~np.isin(own.col, group), np.isin(given.col, group)
+        data, row, col = (
+            np.concatenate([getattr(own, part)[stay], getattr(given, part)[arrive]])
+            for part in ("data", "row", "col")
+        )
+        return type(self.native)((data, (row, col)), shape=own.shape)
+
+    def column(self, position: int) -> Any:
+        if self._by_column is None:
+            self._by_column = self.native.tocsc()
+        return self._by_column[:, [position]].toarray()[:, 0]
+
+    def matrix(self) -> None:
+        return None
+
+
+class _Frame(Features):
+    @property
+    def names(self) -> list[Hashable]:
+        return list(self.native.columns)
+
+    @property
+    def row_bytes(self) -> int:
+        return int(_OTHER_CELL_BYTES * self.n_columns)
+
+
+class _Pandas(_Frame):
+    def take(self, rows: Array) -> Any:
+        return self.native.take(rows)
+
+    def select(self, positions: Sequence[int]) -> Any:
+        return self.native.take(positions, axis=1)
+
+    def mixed(self, rows: Array, donors: Array, group: Array) -> Any:
+        result = self.take(rows)
+        for position in group.tolist():
+            result.isetitem(position, self.column(position).take(donors).set_axis(result.index))
+        return result
+
+    def column(self, position: int) -> Any:
+        return self.native.iloc[:, position]
+
+    def matrix(self) -> Array | None:
+        plain = all(isinstance(t, np.dtype) and t.kind in "biuf" for t in self.native.dtypes)
+        return self.native.to_numpy(np.result_type(*set(self.native.dtypes))) if plain else None
+
+
+class _Narwhals(_Frame):
+    """Polars and PyArrow."""
+
+    def __init__(self, frame: Any) -> None:
+        super().__init__(frame.to_native())
+        self._frame = frame
+
+    @property
+    def names(self) -> list[Hashable]:
+        return list(self._frame.columns)
+
+    def take(self, rows: Array) -> Any:
+        return self._frame[rows].to_native()
+
+    def select(self, positions: Sequence[int]) -> Any:
+        return self._frame[:, list(positions)].to_native()
+
+    def mixed(self, rows: Array, donors: Array, group: Array) -> Any:
+        given = (self.column(position)[donors] for position in group.tolist())
+        return self._frame[rows].with_columns(*given).to_native()
+
+    def column(self, position: int) -> Any:
+        return self._frame.get_column(self._frame.columns[position])
+
+    def matrix(self) -> Array | None:
+        found = [columns.plain_numbers(self.column(i)) for i in range(self.n_columns)]
+        plain = [column for column in found if column is not None]
+        return np.column_stack(plain) if len(plain) == len(found) else None
+
+
+def features_of(X: Any) -> Features:
+    """Wrap a table of features, or refuse what is not one."""
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse and sparse.issparse(X):
+        return _Sparse(X)
+    if columns.is_pandas(X) and X.ndim == 2:
+        return _Pandas(X)
+    if type(X).__module__.partition(".")[0] in ("polars", "pyarrow"):
+        import narwhals.stable.v2 as nw
+
+        frame = nw.from_native(X, eager_only=True, pass_through=True)
+        if isinstance(frame, nw.DataFrame):
+            return _Narwhals(frame)
+    array = np.asarray(X, object if _has_text(X) else None)
+    if array.ndim < 2 or not array.shape[1]:
+        raise InputError(
+            f"X must be a table in memory with a column per feature, not {type(X).__name__} of "
+            f"shape {array.shape}."
+        )
+    return Features(array)
+
+
+def _has_text(X: Any) -> bool:
+    """In a list of rows, NumPy would turn the numbers beside a text into text too."""
+    first = X[0] if isinstance(X, list | tuple) and X else None
+    return isinstance(first, list | tuple) and any(isinstance(value, str) for value in first)

@@ -1,0 +1,188 @@
+"""What shuffling one group of columns costs in each metric, and how sure that is.
+
+A row of the test sample plays two parts: it receives other rows' values, and it gives its own
+away. Its influence on the importance is the sum over both.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rankcut.core.ranking import Ranking
+from rankcut.errors import ModelError, UnreachableError
+from rankcut.inference import design, scales, variance
+from rankcut.inference.differences import by_standard_error
+from rankcut.inference.intervals import edges_for, settle
+from rankcut.inference.options import IntervalOptions
+from rankcut.inference.resample import RESOLUTION, resample
+from rankcut.metrics.measure import Measure
+from rankcut.model.importance.sample import Sample
+from rankcut.results import Array, Estimate
+
+_RESAMPLES = 400
+# Resampling holds this many shuffles at most. Leaving the others out errs on the wide side.
+_SHUFFLES_RESAMPLED = 5
+
+
+class Importance(NamedTuple):
+    estimate: Estimate
+    std: float
+
+
+class Baseline:
+    """The metrics before any shuffling. With no confidence level, no intervals are made."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        scores: Array,
+        measures: Mapping[str, Measure],
+        confidence_level: float | None,
+    ) -> None:
+        self.sample, self.scores, self.confidence_level = sample, scores, confidence_level
+        self.ranking = sample.ranking(scores)
+        self.settled = {name: settle(self.ranking, one) for name, one in measures.items()}
+        self.values = {n: float(one.rule.of(self.ranking)) for n, one in self.settled.items()}
+        wanted = [n for n, one in self.settled.items() if confidence_level and not one.reason]
+        self.resampled = [n for n in wanted if not variance.is_analytic(measures[n])]
+        self.influence = {
+            n: _by_row(self.ranking, measures[n]) for n in wanted if n not in self.resampled
+        }
+
+
+def _by_row(ranking: Ranking, measure: Measure) -> Array:
+    """Each row's influence per unit of weight."""
+    found = np.empty(ranking.n_rows)
+    for part, values in zip(ranking.classes, variance.influence_of(ranking, measure), strict=True):
+        found[part.rows] = values
+    return found
+
+
+class _Influence:
+    """Running totals of each row's influence on the loss."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample = sample
+        self._totals = np.zeros(sample.size)
+        self._squares = 0.0
+
+    def add(self, change: Array, donors: Array) -> None:
+        weight = self._sample.weight
+        if weight is None:
+            change -= change.mean()
+        else:
+            change -= np.einsum("i,i", change, weight) / weight.sum()
+            change *= weight
+        self._squares += float(np.einsum("i,i", change, change))
+        self._totals += change
+        self._totals += np.bincount(donors, change, len(change))
+
+    def standard_error(self, ranking: Ranking, n_repeats: int) -> float:
+        weight = self._sample.weight
+        totals = self._totals if weight is None else self._totals / weight
+        positive, negative = (totals[part.rows] for part in ranking.classes)
+        spread = variance.variance(ranking, (positive, negative))
+        # Each pairing of two rows has been counted at both its ends, so take one count off.
+        return math.sqrt(max(spread - self._squares, spread / 2)) / n_repeats
+
+
+class Losses:
+    """Takes one group's shuffled scores as they come, and keeps only running totals."""
+
+    def __init__(self, baseline: Baseline) -> None:
+        self._baseline = baseline
+        self._values: dict[str, list[float]] = {name: [] for name in baseline.settled}
+        self._influence = {name: _Influence(baseline.sample) for name in baseline.influence}
+        self._held: list[tuple[Array, Array]] = []
+        self._has_moved = False
+
+    def add(self, shuffled: Iterable[Array], all_donors: Array) -> None:
+        base = self._baseline
+        for scores, donors in zip(shuffled, all_donors, strict=True):
+            if base.resampled and len(self._held) < _SHUFFLES_RESAMPLED:
+                self._held.append((scores.copy(), donors.copy()))
+            if scores is base.scores or np.array_equal(scores, base.scores):
+                for name, value in base.values.items():
+                    self._values[name].append(value)
+            else:
+                self._add_changed(scores, donors)
+
+    def _add_changed(self, scores: Array, donors: Array) -> None:
+        base, self._has_moved = self._baseline, True
+        if np.isnan(scores.min()):
+            raise ModelError(
+                "The model gave NaN for rows with a shuffled column. If some columns make sense "
+                'only together, shuffle them together with groups={"name": [columns]}.'
+            )
+        ranking = base.sample.ranking(scores)
+        for name, settled in base.settled.items():
+            self._values[name].append(float(settled.rule.of(ranking)))
+            if name in self._influence:
+                with np.errstate(invalid="ignore"):
+                    change = _by_row(ranking, settled.rule)
+                    change -= base.influence[name]
+                    self._influence[name].add(change, donors)
+
+    def importance(self, name: str) -> Importance:
+        base, settled = self._baseline, self._baseline.settled[name]
+        metric = settled.rule.metric
+        with np.errstate(invalid="ignore"):
+            losses = base.values[name] - np.array(self._values[name])
+            losses = 0.0 - losses if metric.higher_is_better is False else losses
+            value, std = float(losses.mean()), float(losses.std())
+        estimate = Estimate(value, reason=settled.reason)
+        if not settled.reason and not math.isfinite(value):
+            reason = f"{name} is undefined or infinite, before or after shuffling"
+            estimate = replace(estimate, reason=reason)
+        if estimate.reason or base.confidence_level is None:
+            return Importance(estimate, std)
+        estimate = replace(estimate, confidence_level=base.confidence_level)
+        return Importance(self._with_interval(name, estimate), std)
+
+    def _with_interval(self, name: str, estimate: Estimate) -> Estimate:
+        if not self._has_moved:
+            return replace(estimate, low=0.0, high=0.0, se=0.0)
+        ranking, metric = self._baseline.ranking, self._baseline.settled[name].rule.metric
+        if name in self._influence:
+            se = self._influence[name].standard_error(ranking, len(self._values[name]))
+        else:
+            se = self._resampled_error(name)
+        if math.isnan(se):
+            return replace(estimate, reason="it is undefined in the resamples")
+        width = metric.bounds[1] - metric.bounds[0]
+        if se > 1e-12:
+            df = design.degrees_of_freedom(ranking, metric.needs)
+            return by_standard_error(estimate, se, df, (-width, width))
+        size = design.information(ranking, metric.needs)
+        critical = scales.critical_value((1 - estimate.confidence_level) / 2)
+        low, high = scales.allowing_for_unseen(estimate.value, size, critical, (-width, width))
+        return replace(estimate, low=low, high=high, se=se)
+
+    def _resampled_error(self, name: str) -> float:
+        """Half of each pairing follows its receiver and half its donor, so noise comes halved."""
+        base, sample = self._baseline, self._baseline.sample
+        shuffled, donors = (np.stack(some) for some in zip(*self._held, strict=True))
+        owners = np.concatenate([np.broadcast_to(np.arange(sample.size), donors.shape), donors])
+        rankings = [
+            sample.shared_ranking(scores, owners)
+            for scores in (np.broadcast_to(base.scores, owners.shape), np.tile(shuffled, (2, 1)))
+        ]
+        settled = base.settled[name]
+        draws = resample(
+            rankings,
+            [_edges(ranking, settled.rule) for ranking in rankings],
+            lambda before, after: settled.rule.of(before) - settled.rule.of(after),
+            IntervalOptions(n_resamples=_RESAMPLES, rng=sample.seed),
+            paired=True,
+        ).draws
+        return 2 * float(scales.spread(draws))
+
+
+def _edges(ranking: Ranking, measure: Measure) -> Array:
+    try:
+        return edges_for(ranking, settle(ranking, measure))
+    except UnreachableError:
+        return ranking.landmarks(RESOLUTION)

@@ -1,0 +1,190 @@
+"""Permutation importance, from the user's arguments to the table."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rankcut import text
+from rankcut.api import check_prevalence
+from rankcut.errors import InputError
+from rankcut.inference.options import IntervalOptions, Seed
+from rankcut.inputs import refusals
+from rankcut.inputs.request import NanPolicy, Payoff, Request
+from rankcut.inputs.rows import Rows
+from rankcut.metrics.cut import Cut
+from rankcut.metrics.measure import Measure, measure, option_names
+from rankcut.metrics.registry import lookup
+from rankcut.model.features import Features, features_of
+from rankcut.model.importance.groups import column_groups
+from rankcut.model.importance.losses import Importance
+from rankcut.model.importance.sample import Sample, single_rows
+from rankcut.model.importance.shuffling import Plan, importances
+from rankcut.model.prediction import Predictor, binary_classes, predictor_of
+from rankcut.model.truth import outcomes_beside, unscored_rows
+from rankcut.results import Array, announce
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def permutation_importance(
+    model: Any,
+    X: Any,
+    y: Any,
+    metric: str | Iterable[str] = "roc_auc",
+    *,
+    at: Cut | float | None = None,
+    n_repeats: int = 5,
+    groups: Mapping[Any, Any] | str | None = None,
+    min_correlation: float = 0.7,
+    max_samples: float | None = None,
+    confidence_level: float = 0.95,
+    n_jobs: int | None = None,
+    rng: Seed = 0,
+    data: Any = None,
+    pos_label: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    cluster: Any = None,
+    prevalence: float | None = None,
+    payoff: Payoff | None = None,
+    nan_policy: NanPolicy = "raise",
+    **options: Any,
+) -> "pd.DataFrame":
+    """How much worse a fitted model does when each feature is shuffled. Use held-out rows.
+
+    Parameters
+    ----------
+    model : classifier, pipeline or callable
+        As for `evaluate_model`.
+    X : NumPy array, pandas, Polars or PyArrow table, or sparse matrix
+        Never changed. The model gets the same container with the same dtypes.
+    y : array-like or str
+    metric : str or list of str, default "roc_auc"
+        Several metrics share one set of predictions.
+    at : Cut or float, optional
+        The cut, for the metrics that need one. A rule such as ``Cut(top=0.1)`` chooses its
+        threshold again after each shuffle.
+    n_repeats : int, default 5
+    groups : mapping or "correlated", optional
+        Columns to shuffle together, as ``{"name": [columns]}``; the others stay single.
+        ``"correlated"`` finds the groups by clustering on rank correlation.
+    min_correlation : float, default 0.7
+        How strongly, on average, the columns of a ``"correlated"`` group go together.
+    max_samples : int or float, optional
+        Use only this many rows, or this share of them, drawn at random. By default, all.
+    confidence_level : float, default 0.95
+    n_jobs : int, optional
+        Threads; -1 is every core. By default the model itself is called from one thread only.
+        The result is the same for any number.
+    rng : int, numpy.random.Generator or None, default 0
+    data, pos_label, sample_weight, counts, cluster, prevalence, payoff, nan_policy
+        As for `evaluate`. With weights or a prevalence, the shuffled values too are drawn from
+        the population that the rows stand for.
+    **options
+        ``max_fpr`` for ``partial_auc``; ``beta`` for ``fbeta``.
+
+    Returns
+    -------
+    DataFrame
+        By feature, falling. ``importance`` is the mean loss in the metric, positive when
+        shuffling hurts; for a metric with no better direction it is the fall. ``std`` is its
+        spread over the repeats. ``low`` and ``high`` cover the noise of both the shuffling and
+        the test sample, for this fitted model. Several metrics give two levels of columns,
+        metric first, in the order of the first metric.
+
+    Examples
+    --------
+    >>> table = rk.permutation_importance(model, X, y)
+    >>> list(table.columns), table.index[-1]
+    (['importance', 'std', 'low', 'high'], 'noise')
+    """
+    names = [metric] if isinstance(metric, str) or not isinstance(metric, Iterable) else [*metric]
+    plan = Plan(_measures(names, at, options), check_repeats(n_repeats), confidence_level, n_jobs)
+    generator = np.random.default_rng(IntervalOptions(confidence_level, rng=rng).rng)
+    check_prevalence(prevalence)
+    binary_classes(model)
+    request = Request(
+        y, {}, data, pos_label, sample_weight, counts, cluster, payoff, nan_policy=nan_policy
+    )
+    predictor = predictor_of(model, outcomes_beside(X, request))
+    rows = single_rows(
+        unscored_rows(X, request), max_samples, generator, keep_totals=at is not None
+    )
+    table, rows, scores = scored_rows(predictor, features_of(X), rows, nan_policy)
+    named = column_groups(table, groups, min_correlation)
+    sample = Sample(rows, prevalence, generator)
+    found = importances(predictor, table, scores, sample, list(named.values()), plan)
+    result = _table(list(named), found, several=not isinstance(metric, str))
+    columns = table.names
+    result.attrs.update(
+        metric=metric if isinstance(metric, str) else list(plan.measures),
+        confidence_level=confidence_level,
+        rows=sample.size,
+        n_omitted=rows.n_omitted,
+        groups={n: [columns[i] for i in some] for n, some in named.items() if len(some) > 1},
+    )
+    return result
+
+
+def check_repeats(n_repeats: Any) -> int:
+    if not isinstance(n_repeats, Integral) or n_repeats < 1:
+        raise InputError(f"n_repeats must be a whole number from 1 up, not {n_repeats!r}.")
+    return int(n_repeats)
+
+
+def _measures(names: Sequence[str], at: Any, options: Mapping[str, Any]) -> dict[str, Measure]:
+    """The cut and each option go to the metrics that take them, and must go to at least one."""
+    if not names:
+        raise InputError('metric is empty. Name at least one, such as "roc_auc".')
+    metrics = [lookup(name) for name in names]
+    if unknown := options.keys() - {name for one in metrics for name in option_names(one)}:
+        raise InputError(f"There is no option {text.listing(unknown)} for {', '.join(names)}.")
+    at_cut = [one for one in metrics if "cut" in one.needs] or metrics
+    return {
+        one.name: measure(
+            one.name,
+            at if one in at_cut else None,
+            **{name: value for name, value in options.items() if name in option_names(one)},
+        )
+        for one in metrics
+    }
+
+
+def scored_rows(
+    predictor: Predictor, table: Features, rows: Rows, nan_policy: NanPolicy
+) -> tuple[Features, Rows, Array]:
+    """The rows in use, as features and as truth, with the model's scores for them."""
+    assert rows.kept is not None
+    # The model gets a copy, since some overwrite what they are given.
+    scores = predictor(table.take(rows.kept))
+    if (missing := np.isnan(scores)).any():
+        if nan_policy == "raise":
+            where = f"position {rows.kept[missing.argmax()]:,}"
+            raise refusals.missing_values("The model's output", int(missing.sum()), where)
+        if missing.all():
+            raise refusals.no_rows()
+        rows = rows._replace(n_omitted=rows.n_omitted + int(missing.sum()))
+        return scored_rows(predictor, table, rows.take(np.flatnonzero(~missing)), "raise")
+    if not np.array_equal(rows.kept, np.arange(table.n_rows)):
+        table = features_of(table.take(rows.kept))
+    return table, rows, scores
+
+
+def _table(
+    features: list[Hashable], found: list[dict[str, Importance]], *, several: bool
+) -> "pd.DataFrame":
+    import pandas as pd
+
+    index = pd.Index(features, name="feature", tupleize_cols=False)
+    tables = {}
+    for name in found[0]:
+        own = [by_metric[name] for by_metric in found]
+        announce({f"{feature}": one.estimate for feature, one in zip(features, own, strict=True)})
+        rows = [(one.value, std, one.low, one.high) for one, std in own]
+        tables[name] = pd.DataFrame(rows, index, ["importance", "std", "low", "high"])
+    first = next(iter(tables.values()))
+    order = np.argsort(-first["importance"].to_numpy(), kind="stable")
+    return (pd.concat(tables, axis=1, names=["metric", None]) if several else first).take(order)

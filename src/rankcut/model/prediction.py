@@ -1,0 +1,125 @@
+"""From a fitted classifier, or any callable, to one score per row for the positive class."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rankcut import text
+from rankcut.errors import LabelError, ModelError
+from rankcut.inputs import columns
+from rankcut.inputs.labels import Outcomes
+from rankcut.results import Array
+
+_METHODS = ("predict_proba", "decision_function")
+
+
+class Predictor(NamedTuple):
+    """``method`` is None for a plain callable. ``positive`` is a position in ``classes_``."""
+
+    model: Any
+    method: str | None
+    positive: int
+
+    def __call__(self, X: Any) -> Array:
+        """The scores, with NaN where the model gave none."""
+        function: Callable[[Any], Any] = (
+            getattr(self.model, self.method) if self.method else self.model
+        )
+        output = function(X)
+        if self.method and np.ndim(output) == 2 and np.shape(output)[1] > 1:
+            if np.shape(output)[1] > 2:
+                raise _not_binary(f"{self.method} gives {np.shape(output)[1]} columns")
+            return self._checked(np.asarray(output)[:, self.positive], X)
+        scores = self._checked(output, X)
+        if self.positive:
+            return scores
+        return 1 - scores if self.method == "predict_proba" else -scores
+
+    @staticmethod
+    def _checked(output: Any, X: Any) -> Array:
+        column = columns.one_dimensional(output, "The model's output")
+        if columns.length(column) != n_rows(X):
+            raise ModelError(
+                f"The model gave {columns.length(column):,} scores for {n_rows(X):,} rows. "
+                "It must give one score per row."
+            )
+        return np.ascontiguousarray(columns.numbers(column, "The model's output").values)
+
+
+def n_rows(X: Any) -> int:
+    return int(X.shape[0]) if getattr(X, "shape", ()) else len(X)
+
+
+def predictor_of(model: Any, truth: Outcomes) -> Predictor:
+    """Check a model against the labels, and settle how to score with it."""
+    owner = getattr(model, "__self__", None)
+    if owner is not None and getattr(model, "__name__", None) in _METHODS:
+        model, method = owner, model.__name__
+    else:
+        method = next((name for name in _METHODS if hasattr(model, name)), None)
+    if isinstance(model, type):
+        raise ModelError(f"{model.__name__} is a class. Make one and fit it first.")
+    if method is None and callable(model):
+        return Predictor(model, None, 1)
+    require_fitted(model)
+    if method is None:
+        raise ModelError(
+            f"{type(model).__name__} has neither predict_proba nor decision_function. Pass a "
+            "fitted classifier, or a function from X to scores, such as model.predict."
+        )
+    return Predictor(model, method, _positive_position(model, truth))
+
+
+def require_fitted(model: Any) -> None:
+    if hasattr(model, "classes_") or not hasattr(model, "__sklearn_tags__"):
+        return
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils.validation import check_is_fitted
+
+    try:
+        check_is_fitted(model)
+    except NotFittedError as error:
+        raise ModelError(
+            f"This {type(model).__name__} is not fitted. Call its fit(X, y) first."
+        ) from error
+
+
+def binary_classes(model: Any) -> list[Any] | None:
+    """The model's two classes, or None if it does not say."""
+    if not hasattr(model, "classes_"):
+        return None
+    if any(np.ndim(one) for one in model.classes_):
+        raise _not_binary("it has several outputs")
+    classes: list[Any] = np.asarray(model.classes_).tolist()
+    if len(classes) != 2:
+        kind = "it is multiclass, with" if len(classes) > 2 else "it was fitted on only"
+        raise _not_binary(f"{kind} {text.listing(classes)}")
+    return classes
+
+
+def _not_binary(reason: str) -> ModelError:
+    return ModelError(
+        f"The model must be a binary classifier, but {reason}. Fit it on two classes, or pass a "
+        "function from X to the score of one class against the rest."
+    )
+
+
+def _positive_position(model: Any, truth: Outcomes) -> int:
+    positive, negative = truth.labels
+    classes = binary_classes(model)
+    if classes is None:
+        if positive == 1:
+            return 1
+        raise ModelError(
+            f"{type(model).__name__} has no classes_ to show which score is for {positive!r}. "
+            "Pass a function from X to that score."
+        )
+    not_negative = truth.is_positive if truth.missing is None else truth.is_positive | truth.missing
+    labels = [positive] if not_negative.all() else [positive, negative]
+    if unknown := [label for label in labels if label not in classes]:
+        raise LabelError(
+            f"The model's classes are {text.listing(classes)}, which leaves out the label "
+            f"{text.listing(unknown)}. Spell y and pos_label as they were when it was fitted."
+        )
+    return classes.index(positive)
