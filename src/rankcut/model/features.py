@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rankcut.core.caching import cached
 from rankcut.errors import InputError
 from rankcut.inputs import columns
 from rankcut.results import Array
@@ -44,12 +45,20 @@ class Features:
             result[:, position] = self.native[:, position][donors]
         return result
 
+    def changed(self, donors: Array, group: Array) -> Array:
+        """For each row of ``donors``, the rows that may get other values than they had."""
+        found = np.zeros(donors.shape, bool)
+        for position in group.tolist():
+            values = _comparable(self.column(position))
+            found |= True if values is None else values[donors] != values
+        return found
+
     def column(self, position: int) -> Any:
         """One column, in a form that `rankcut.inputs.columns` reads."""
         return self.native[:, position]
 
-    def matrix(self) -> Array | None:
-        """The whole as a two-dimensional array of numbers, if that is what it holds."""
+    def matrix(self) -> Any:
+        """The whole as an array of numbers (CSC if sparse), or None if it holds anything else."""
         return self.native if self.native.ndim == 2 and self.native.dtype.kind in "biuf" else None
 
 
@@ -58,7 +67,6 @@ class _Sparse(Features):
 
     def __init__(self, native: Any) -> None:
         super().__init__(native.tocsr())
-        self._by_column: Any = None
 
     @property
     def row_bytes(self) -> int:
@@ -74,13 +82,20 @@ class _Sparse(Features):
         )
         return type(self.native)((data, (row, col)), shape=own.shape)
 
-    def column(self, position: int) -> Any:
-        if self._by_column is None:
-            self._by_column = self.native.tocsc()
-        return self._by_column[:, [position]].toarray()[:, 0]
+    @cached
+    def by_column(self) -> Any:
+        return self.native.tocsc()
 
-    def matrix(self) -> None:
-        return None
+    def changed(self, donors: Array, group: Array) -> Array:
+        own = self.by_column[:, group].tocsr().astype(float)
+        own.data[own.data == 0] = np.nan
+        return np.stack([np.diff((own[some] != own).tocsr().indptr) > 0 for some in donors])
+
+    def column(self, position: int) -> Any:
+        return self.by_column[:, [position]].toarray()[:, 0]
+
+    def matrix(self) -> Any:
+        return self.by_column
 
 
 class _Frame(Features):
@@ -142,6 +157,22 @@ class _Narwhals(_Frame):
         found = [columns.plain_numbers(self.column(i)) for i in range(self.n_columns)]
         plain = [column for column in found if column is not None]
         return np.column_stack(plain) if len(plain) == len(found) else None
+
+
+def _comparable(column: Any) -> Array | None:
+    """Numbers that are equal only where the column's values are, or None if there are none.
+
+    Missing values never count as equal, since a model may tell None from NaN.
+    """
+    if len(column.shape) > 1:
+        return None
+    if (values := columns.plain_numbers(column)) is not None:
+        return np.ascontiguousarray(values)
+    try:
+        codes = columns.categories(column).codes
+    except Exception:  # cells that hold lists or the like, which each library refuses its own way
+        return None
+    return np.where(codes < 0, np.nan, codes)
 
 
 def features_of(X: Any) -> Features:

@@ -31,7 +31,10 @@ class Predictor(NamedTuple):
             if np.shape(output)[1] > 2:
                 raise _not_binary(f"{self.method} gives {np.shape(output)[1]} columns")
             return self._checked(np.asarray(output)[:, self.positive], X)
-        scores = self._checked(output, X)
+        return self.oriented(self._checked(output, X))
+
+    def oriented(self, scores: Array) -> Array:
+        """The positive class's scores from those of the model's second class."""
         if self.positive:
             return scores
         return 1 - scores if self.method == "predict_proba" else -scores

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rankcut.errors import InputError, ModelError
+from rankcut.model.pipelines import steps_of
 from rankcut.model.prediction import binary_classes, require_fitted
 from rankcut.results import frame
 
@@ -56,18 +57,6 @@ def builtin_importance(
         raise InputError(f"There are {len(names):,} names for {len(values):,} features.")
     table = frame({"feature": names, "importance": values / (values.sum() or 1)}, "feature")
     return table.sort_values("importance", ascending=False, kind="stable")
-
-
-def steps_of(model: Any) -> list[Any]:
-    """The estimators that X passes through, with pipelines, searches and freezing unwrapped."""
-    if hasattr(model, "best_estimator_"):
-        return steps_of(model.best_estimator_)
-    if type(model).__name__ == "FrozenEstimator":
-        return steps_of(model.estimator)
-    if not hasattr(model, "steps"):
-        return [model]
-    active = (step for _, step in model.steps if step not in (None, "passthrough"))
-    return [inner for step in active for inner in steps_of(step)]
 
 
 def _fitted_names(step: Any) -> Any:

@@ -1,11 +1,10 @@
 """Shuffled scores from any model, by asking it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from rankcut.inputs import columns
 from rankcut.model.features import Features
 from rankcut.model.prediction import Predictor
 from rankcut.model.workers import Map
@@ -60,11 +59,7 @@ class PlainEngine:
             for some in donors:
                 yield self._predictor(table.mixed(np.arange(table.n_rows), some, group))
             return
-        changed = np.zeros(donors.shape, bool)
-        for position in group.tolist():
-            values = _comparable(table.column(position))
-            changed |= True if values is None else values[donors] != values
-        slots = np.flatnonzero(changed)
+        slots = np.flatnonzero(table.changed(donors, group))
         found = [
             self._predictor(
                 table.mixed(slots[part] % table.n_rows, donors.take(slots[part]), group)
@@ -78,23 +73,7 @@ class PlainEngine:
         yield from scores
 
 
-def _comparable(column: Any) -> Array | None:
-    """Numbers that are equal only where the column's values are, or None if there are none."""
-    if np.ndim(column) > 1 if isinstance(column, np.ndarray) else False:
-        return None
-    values = columns.plain_numbers(column)
-    if values is not None:
-        values = np.ascontiguousarray(values)
-        return values.view(f"u{values.itemsize}") if values.itemsize <= 8 else values
-    try:
-        codes = columns.categories(column).codes
-    except Exception:  # cells that hold lists or the like, which each library refuses its own way
-        return None
-    # None and NaN share a code, yet an encoder may tell them apart.
-    return np.where(codes < 0, np.nan, codes)
-
-
 def agree(scores: Array, expected: Array) -> bool:
     """Whether two sets of scores differ by no more than rounding."""
-    tolerance = 1e-4 if expected.itemsize < 8 else 1e-9
-    return bool(np.allclose(scores, expected, tolerance, tolerance / 10))
+    tolerance = 1e-5 if expected.itemsize < 8 else 1e-10
+    return bool(np.allclose(scores, expected, tolerance, tolerance))

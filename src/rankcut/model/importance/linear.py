@@ -1,0 +1,104 @@
+"""Shuffled scores of a linear model, by swapping one group's part of the margin.
+
+Every term is rounded to a grid on which sums are exact. So rows that a shuffle makes alike tie
+exactly, as they do in the model, whatever was subtracted and added on the way.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from rankcut.model.features import Features
+from rankcut.model.pipelines import exact_type
+from rankcut.model.prediction import Predictor
+from rankcut.model.workers import Map
+from rankcut.results import Array
+from rankcut.threads import spans
+
+_LINEAR = {
+    "LinearDiscriminantAnalysis",
+    "LinearSVC",
+    "LogisticRegression",
+    "LogisticRegressionCV",
+    "Perceptron",
+    "RidgeClassifier",
+    "RidgeClassifierCV",
+    "SGDClassifier",
+}
+# Past this reach of the margin, the grid would be coarser than the model's own rounding matters.
+_WIDEST_MARGIN = 2.0**16
+_BLOCK_CELLS = 2**16
+
+
+def logistic(margins: Array) -> Array:
+    """The logistic function, in place."""
+    with np.errstate(over="ignore"):
+        np.exp(np.negative(margins, out=margins), out=margins)
+    margins += 1
+    return np.reciprocal(margins, out=margins)
+
+
+class LinearEngine:
+    calls_model = False
+
+    def __init__(
+        self, predictor: Predictor, matrix: Any, slopes: Array, reach: float, dtype: Any
+    ) -> None:
+        self._predictor, self._matrix, self._slopes, self._dtype = predictor, matrix, slopes, dtype
+        self._intercept = float(np.ravel(predictor.model.intercept_)[0])
+        # Adding this and taking it off again rounds to the grid.
+        self._rounder = 3 * 2.0 ** math.frexp(reach)[1]
+        self._margins = self._part(slice(None))
+        self.baseline = self._scores(self._margins.copy())
+
+    def _on_grid(self, terms: Array) -> Array:
+        terms += self._rounder
+        terms -= self._rounder
+        return terms
+
+    def _part(self, group: Array | slice) -> Array:
+        """What some columns add to each row's margin."""
+        slopes, size = self._slopes[group], self._matrix.shape[0]
+        if not isinstance(self._matrix, np.ndarray):
+            own = self._matrix[:, group]
+            terms = self._on_grid(own.data * slopes.repeat(np.diff(own.indptr)))
+            return np.bincount(own.indices, terms, size).astype(float, copy=False)
+        blocks = spans(size, _BLOCK_CELLS // max(len(slopes), 1) + 1)
+        terms_by_block = (self._on_grid(self._matrix[rows, group] * slopes) for rows in blocks)
+        return np.concatenate([np.einsum("ij->i", terms) for terms in terms_by_block])
+
+    def _scores(self, margins: Array) -> Array:
+        margins += self._intercept
+        scores = margins.astype(self._dtype, copy=False)
+        if self._predictor.method == "predict_proba":
+            scores = logistic(scores)
+        return self._predictor.oriented(scores)
+
+    def shuffled(self, groups: Sequence[Array], donors: Array, run: Map) -> list[Iterable[Array]]:
+        return [self._of_group(group, donors) for group in groups]
+
+    def _of_group(self, group: Array, donors: Array) -> Iterator[Array]:
+        part = self._part(group)
+        rest = self._margins - part
+        for some in donors:
+            margins = part.take(some, mode="wrap")
+            margins += rest
+            yield self._scores(margins)
+
+
+def linear_engine(predictor: Predictor, table: Features, dtype: Any) -> LinearEngine | None:
+    model = predictor.model
+    if exact_type(model) not in _LINEAR or getattr(model, "loss", None) == "modified_huber":
+        return None
+    matrix = table.matrix()
+    if matrix is None or not isinstance(model.coef_, np.ndarray):
+        return None
+    slopes = np.asarray(model.coef_, float).ravel()
+    ends = (matrix.min(axis=0), matrix.max(axis=0))
+    largest = np.abs([np.ravel(e.toarray() if table.is_sparse else e).astype(float) for e in ends])
+    reach = float(largest.max(axis=0) @ np.abs(slopes))
+    if not reach < _WIDEST_MARGIN:
+        return None
+    return LinearEngine(predictor, matrix, slopes, reach, dtype)
