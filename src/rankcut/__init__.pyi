@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import plot as plot
 from .analysis.gains import LiftEnvelope as LiftEnvelope
 from .api import compare as compare
 from .api import evaluate as evaluate
@@ -21,9 +22,13 @@ from .inference.validation import Validation as Validation
 from .inputs.request import File as File
 from .inputs.request import Payoff as Payoff
 from .metrics.cut import Cut as Cut
+from .model.cross_validation import cross_validate as cross_validate
 from .model.importance.builtin import builtin_importance as builtin_importance
 from .model.importance.permutation import permutation_importance as permutation_importance
 from .model.judging import evaluate_model as evaluate_model
+from .model.scoring import scorer as scorer
+from .model.selection import Selection as Selection
+from .model.selection import select_features as select_features
 from .point import Point as Point
 from .results import Estimate as Estimate
 

@@ -1,11 +1,13 @@
 """X in any container, read by position and handed to the model in the container it came in."""
 
 import sys
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
+from rankcut import text
 from rankcut.core.caching import cached
 from rankcut.errors import InputError
 from rankcut.inputs import columns
@@ -173,6 +175,12 @@ def _comparable(column: Any) -> Array | None:
     except Exception:  # cells that hold lists or the like, which each library refuses its own way
         return None
     return np.where(codes < 0, np.nan, codes)
+
+
+def distinct_names(table: Features) -> list[Hashable]:
+    if repeated := [name for name, count in Counter(table.names).items() if count > 1]:
+        raise InputError(f"Several columns are named {text.listing(repeated)}. Rename all but one.")
+    return table.names
 
 
 def features_of(X: Any) -> Features:

@@ -4,13 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from rankcut.errors import InputError
+from rankcut.core.scores import COUNT
+from rankcut.errors import InputError, LimitError
 from rankcut.inputs import columns
 from rankcut.inputs.labels import Outcomes, outcomes
 from rankcut.inputs.load import check_request
 from rankcut.inputs.request import Request
 from rankcut.inputs.rows import ColumnReader, Rows, read_rows
 from rankcut.model.prediction import n_rows
+
+MAX_REPEATED_ROWS = 20_000_000
 
 
 def reader_beside(X: Any, data: Any) -> ColumnReader:
@@ -42,3 +45,18 @@ def unscored_rows(X: Any, request: Request) -> Rows:
     check_request(request)
     rows = read_rows(request)
     return rows._replace(kept=np.arange(n_rows(X))) if rows.kept is None else rows
+
+
+def uncounted(rows: Rows) -> Rows:
+    """Each row as just one of the rows that its count stands for."""
+    counts = rows.sums.get(COUNT, 1)
+    return rows._replace(sums={n: v / counts for n, v in rows.sums.items() if n != COUNT})
+
+
+def check_repeated(total: float, n_given: int, way_out: str) -> None:
+    """Shuffling and splitting work on single rows, so ``counts`` have to be spelled out."""
+    if total > max(MAX_REPEATED_ROWS, n_given):
+        raise LimitError(
+            f"The counts come to {total:,.0f} rows, past the limit of {MAX_REPEATED_ROWS:,}. "
+            f"{way_out}"
+        )

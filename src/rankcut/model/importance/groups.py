@@ -1,6 +1,5 @@
 """Which columns are shuffled together."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from rankcut import text
 from rankcut.errors import InputError, LimitError
 from rankcut.inputs import columns
-from rankcut.model.features import Features
+from rankcut.model.features import Features, distinct_names
 from rankcut.results import Array
 
 MAX_CORRELATED_COLUMNS = 5000
@@ -18,9 +17,7 @@ MAX_CORRELATED_COLUMNS = 5000
 
 def column_groups(table: Features, groups: Any, min_correlation: float) -> dict[Hashable, Array]:
     """Column positions by name, in column order. A column in no group stands alone."""
-    names = table.names
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"Several columns are named {text.listing(repeated)}. Rename all but one.")
+    names = distinct_names(table)
     if isinstance(groups, str) and groups == "correlated":
         found = _correlated(table, min_correlation)
     elif groups is None or isinstance(groups, Mapping):

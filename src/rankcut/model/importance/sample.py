@@ -8,11 +8,10 @@ import numpy as np
 from rankcut.core.build import build_ranking
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, WEIGHT
-from rankcut.errors import InputError, LimitError
+from rankcut.errors import InputError
 from rankcut.inputs.rows import Rows
+from rankcut.model.truth import check_repeated, uncounted
 from rankcut.results import Array
-
-MAX_REPEATED_ROWS = 20_000_000
 
 
 def single_rows(
@@ -27,14 +26,10 @@ def single_rows(
     size = _sample_size(max_samples, total)
     if counts is None and size == total:
         return rows
-    if size > max(MAX_REPEATED_ROWS, len(rows.is_positive)):
-        raise LimitError(
-            f"The counts come to {size:,} rows, past the limit of {MAX_REPEATED_ROWS:,} for "
-            "shuffling. Pass max_samples."
-        )
+    check_repeated(size, len(rows.is_positive), "Pass max_samples.")
     drawn = np.arange(total) if size == total else np.sort(rng.choice(total, size, replace=False))
     rows = rows.take(drawn if counts is None else counts.cumsum().searchsorted(drawn, "right"))
-    sums = {n: v / rows.sums.get(COUNT, 1) for n, v in rows.sums.items() if n != COUNT}
+    sums = uncounted(rows).sums
     if keep_totals and size < total:
         sums = {n: v * (total / size) for n, v in {WEIGHT: np.ones(size), **sums}.items()}
     return rows._replace(sums=sums)

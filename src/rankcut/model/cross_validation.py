@@ -1,0 +1,103 @@
+"""Fit and judge models fold by fold."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rankcut import text
+from rankcut.api import check_prevalence
+from rankcut.collection import Collection
+from rankcut.collection.grid import Grid, Key
+from rankcut.errors import InputError
+from rankcut.evaluation import Evaluation
+from rankcut.inputs.memory import dataset_of
+from rankcut.inputs.request import NanPolicy, Payoff, Request
+from rankcut.model.folds import Fold, Folds, check_fittable, fit_each, rows_of, scores_of
+from rankcut.model.pipelines import steps_of
+from rankcut.results import Array
+
+
+def cross_validate(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = 5,
+    groups: Any = None,
+    params: Mapping[str, Any] | None = None,
+    n_jobs: int | None = None,
+    data: Any = None,
+    pos_label: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    cluster: Any = None,
+    prevalence: float | None = None,
+    payoff: Payoff | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> Collection:
+    """Fit a copy of a model in each fold, and judge it on the rows that the fold held out.
+
+    Folds share training rows, so they are not independent samples. The intervals and tests of
+    the result allow for that, by Nadeau and Bengio's corrected t.
+
+    Parameters
+    ----------
+    model : estimator, or mapping of names to estimators
+        Several models get the same folds.
+    X : whatever the model takes
+    y : array-like or str
+    cv : int, scikit-learn splitter or list of (train, test) positions, default 5
+        A number gives stratified folds in row order, as in scikit-learn.
+    groups : array-like or str, optional
+        Rows that must stay on one side of every split; by default, those of a ``cluster``.
+        A splitter that parts them is refused.
+    params : mapping, optional
+        Passed to ``fit``. Values with one item per row are split with the rows.
+    n_jobs : int, optional
+        Processes to fit in; -1 is one per core.
+    data, pos_label, sample_weight, counts, cluster, prevalence, payoff, nan_policy
+        As for `evaluate`. ``counts`` repeats rows before they are split. ``sample_weight`` and
+        ``prevalence`` apply to judging; to weight the fitting too, use ``params``.
+
+    Returns
+    -------
+    Collection
+        An evaluation per fold, numbered from 0.
+
+    Examples
+    --------
+    >>> folds = rk.cross_validate(model, X, y, cv=5)
+    >>> list(folds), list(folds.summary().columns)
+    ([0, 1, 2, 3, 4], ['value', 'low', 'high', 'std'])
+    """
+    models = _named(model)
+    check_prevalence(prevalence)
+    request = Request(
+        y, {}, data, pos_label, sample_weight, counts, cluster, payoff, nan_policy=nan_policy
+    )
+    folds = Folds(X, request, cv, groups, params)
+    jobs = ((one, X, folds, fold) for fold in folds.all for one in models.values())
+    scores = iter(list(fit_each(_held_out_scores, jobs, n_jobs)))
+    cells = {}
+    for number, fold in enumerate(folds.all):
+        rows = folds.rows(fold.test)._replace(scores={name: next(scores) for name in models})
+        if counts is not None:  # pairing needs each repeat of a row to be a row of its own
+            rows = rows._replace(kept=None)
+        for name, ranking in dataset_of(rows).rankings.items():
+            cells[Key(name, number)] = Evaluation(ranking, rows.labels, fold.n_omitted, prevalence)
+    return Collection(Grid("folds", cells, {}, folds.overlap))
+
+
+def _named(model: Any) -> dict[str, Any]:
+    for one in model.values() if isinstance(model, Mapping) else [model]:
+        check_fittable(one)
+    if not isinstance(model, Mapping):
+        return {type(steps_of(model)[-1]).__name__: model}
+    named = {str(name): one for name, one in model.items()}
+    if not named or len(named) < len(model):
+        raise InputError(f"Give one model or more, each with its own name: {text.listing(model)}.")
+    return named
+
+
+def _held_out_scores(model: Any, X: Any, folds: Folds, fold: Fold) -> Array:
+    predictor = folds.fit(model, rows_of(X, fold.train), fold.train)
+    return scores_of(predictor, rows_of(X, fold.test))

@@ -1,0 +1,188 @@
+"""Choose the fewest features that do about as well as any number of them."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rankcut import text
+from rankcut.api import check_prevalence
+from rankcut.display import Display, Displayed
+from rankcut.errors import InputError
+from rankcut.inference.differences import across_folds
+from rankcut.inference.options import IntervalOptions, Seed
+from rankcut.inputs.request import NanPolicy, Payoff, Request
+from rankcut.metrics.cut import Cut
+from rankcut.metrics.registry import METRICS, Metric
+from rankcut.model.elimination import Elimination, Round
+from rankcut.model.features import distinct_names, features_of
+from rankcut.model.folds import Folds, check_fittable
+from rankcut.model.importance.permutation import check_repeats
+from rankcut.model.scoring import directed
+from rankcut.progress import tracked
+from rankcut.results import Array, Estimate, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Selection(Displayed):
+    """What `select_features` found. Draw it with ``rk.plot.selection``.
+
+    Attributes
+    ----------
+    features : list
+        The smallest set within one standard error of the best score, in column order.
+    score : Estimate
+        What to expect on new rows. No row that it is measured on chose the features, and no
+        fold's score chose the number of them for that fold.
+    path : DataFrame
+        A row per round: ``n_features``, the mean ``score`` over the folds, its ``se``, and the
+        list of features ``dropped`` to get there.
+    metric : str
+    has_skill : bool
+        Whether the held-out AUC is clearly above 0.5. If not, the features mean nothing.
+
+    Examples
+    --------
+    >>> rk.select_features(model, X, y).path["dropped"].tolist()[:2]
+    [[], ['noise']]
+    """
+
+    features: list[Hashable]
+    score: Estimate
+    path: "pd.DataFrame"
+    metric: str
+    has_skill: bool
+
+    def display(self) -> Display:
+        metric = METRICS[self.metric]
+        above = [
+            f"Keep {len(self.features)} of {self.path['n_features'].max()} features: "
+            f"{text.listing(self.features, 30)}",
+            f"{metric.label} to expect on new rows: {self.score.describe(metric.show)}",
+        ]
+        rows = [
+            [str(size), metric.show(score), metric.show(se), text.listing(dropped, 4)]
+            for size, score, se, dropped in self.path.itertuples(index=False)
+        ]
+        caution = "The model is not clearly better than chance, so this choice means little."
+        header = ["Features", metric.label, "Standard error", "Dropped"]
+        return Display(above, [header, *rows], [] if self.has_skill else [caution])
+
+
+def select_features(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = 5,
+    metric: str = "roc_auc",
+    at: Cut | float | None = None,
+    step: float = 0.1,
+    n_repeats: int = 5,
+    groups: Any = None,
+    params: Mapping[str, Any] | None = None,
+    confidence_level: float = 0.95,
+    n_jobs: int | None = None,
+    rng: Seed = 0,
+    data: Any = None,
+    pos_label: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    cluster: Any = None,
+    prevalence: float | None = None,
+    payoff: Payoff | None = None,
+    nan_policy: NanPolicy = "raise",
+    **options: Any,
+) -> Selection:
+    """Drop the least important features round by round, and keep the fewest that will do.
+
+    Importance is by permutation, inside the folds. Each round takes two or three fits per fold.
+
+    Parameters
+    ----------
+    model : estimator
+        Copied, never changed. If it holds a ``ColumnTransformer``, dropped columns are held
+        constant, so that it still finds them.
+    X, y, metric, at, n_repeats, **options
+        As for `permutation_importance`, with one metric.
+    cv, groups, params, n_jobs
+        As for `cross_validate`; so ``groups`` are of rows.
+    step : int or float, default 0.1
+        How many features each round drops, or what share of those left (one at least).
+    confidence_level : float, default 0.95
+    rng : int, numpy.random.Generator or None, default 0
+        Seeds the shuffles, and any ``random_state`` that the model leaves unset.
+    data, pos_label, sample_weight, counts, cluster, prevalence, payoff, nan_policy
+        As for `cross_validate`.
+
+    Returns
+    -------
+    Selection
+
+    Examples
+    --------
+    >>> rk.select_features(model, X, y).features
+    ['income', 'debt']
+    """
+    check_fittable(model)
+    check_prevalence(prevalence)
+    asked, how = directed(metric, at, options), IntervalOptions(confidence_level, rng=rng)
+    request = Request(
+        y, {}, data, pos_label, sample_weight, counts, cluster, payoff, nan_policy=nan_policy
+    )
+    table, folds = features_of(X), Folds(X, request, cv, groups, params)
+    names, sizes = distinct_names(table), _sizes(table.n_columns, step)
+    if len(folds.all) < 3:
+        raise InputError(f"Selecting needs at least 3 folds, but cv gives {len(folds.all)}.")
+    seed = int(np.random.default_rng(rng).integers(2**31))
+    search = Elimination(model, table, folds, asked, check_repeats(n_repeats), prevalence, seed)
+    rounds = list(tracked(search.rounds(sizes, n_jobs), len(sizes), "Eliminating"))
+    return _selection(rounds, names, asked.metric, folds.overlap, how.confidence_level)
+
+
+def _sizes(n_columns: int, step: Any) -> list[int]:
+    is_count = isinstance(step, Integral) and int(step) >= 1
+    if not (is_count or (isinstance(step, Real) and 0 < float(step) < 1)):
+        raise InputError(f"step must be a number of features or a share under 1, not {step!r}.")
+    sizes = [n_columns]
+    while sizes[-1] > 1:
+        dropped = step if is_count else max(int(step * sizes[-1]), 1)
+        sizes.append(max(sizes[-1] - dropped, 1))
+    return sizes
+
+
+def _selection(
+    rounds: list[Round], names: list[Hashable], metric: Metric, overlap: float, level: float
+) -> Selection:
+    def mean(values: Array, bounds: tuple[float, float] = metric.bounds) -> Estimate:
+        return replace(across_folds(values, overlap, level, bounds), p_value=None)
+
+    def choice(scores: Array) -> int:
+        """The last round within one standard error of the best."""
+        merits = scores.mean(axis=1) * (1 if metric.higher_is_better else -1)
+        slack = mean(scores[merits.argmax()]).se + 1e-12
+        return int(np.flatnonzero(merits >= merits.max() - slack)[-1])
+
+    scores, aucs = np.array([one.scores for one in rounds]), np.array([one.aucs for one in rounds])
+    each_fold = np.arange(scores.shape[1])
+    by_the_others = [choice(np.delete(scores, fold, axis=1)) for fold in each_fold]
+    dropped = (np.setdiff1d(a.columns, b.columns) for a, b in pairwise(rounds))
+    path = {
+        "n_features": [len(one.columns) for one in rounds],
+        "score": scores.mean(axis=1),
+        "se": [mean(values).se for values in scores],
+        "dropped": [[], *([names[i] for i in some] for some in dropped)],
+    }
+    return Selection(
+        [names[i] for i in rounds[choice(scores)].columns],
+        mean(scores[by_the_others, each_fold]),
+        frame(path),
+        metric.name,
+        mean(aucs[by_the_others, each_fold], (0, 1)).low > 0.5,
+    )
