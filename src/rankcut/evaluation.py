@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from rankcut.analysis import bands, checks, curves, gains, net_benefit, reliability, wording
+from rankcut.analysis.distributions import bins_for, distribution_table
 from rankcut.analysis.gains import LiftEnvelope
+from rankcut.analysis.squares import squares_table
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import merged
 from rankcut.display import Display, Displayed
@@ -276,6 +278,38 @@ class Evaluation(Displayed):
         True
         """
         return gains.lift_envelope(self.ranking, grid)
+
+    def distributions(self, bins: Any = None) -> "pd.DataFrame":
+        """The share of each class, and of all rows, in each bin of the scores.
+
+        Parameters
+        ----------
+        bins : int or array-like, optional
+            About how many, or their edges. The end bins also take any scores beyond them.
+
+        Examples
+        --------
+        >>> spread = rk.evaluate([0, 1, 1], [0.2, 0.4, 0.8]).distributions([0, 0.5, 1])
+        >>> spread["positive_share"].tolist(), spread["negative_share"].tolist()
+        ([0.5, 0.5], [1.0, 0.0])
+        """
+        if reason := absent_class(METRICS["roc_auc"], self.ranking):
+            warn(f"NaN for the shares of one class: {reason}.")
+        return frame(distribution_table(self.ranking, bins_for([self.ranking], bins).edges))
+
+    def ranked(self, max_squares: int = 2000) -> "pd.DataFrame":
+        """The squares of `rankcut.plot.ranked`, from the top: one per row, up to ``max_squares``.
+
+        With more rows, or with weights, each of up to 300 squares holds an equal share of them.
+        ``rate`` is the share of a square that is positive, with ties shared pro rata;
+        ``perfect`` and ``random`` are the same for those two classifiers.
+
+        Examples
+        --------
+        >>> rk.evaluate([1, 1, 0, 0], [3, 2, 2, 1]).ranked()["rate"].tolist()
+        [1.0, 0.5, 0.5, 0.0]
+        """
+        return frame(squares_table(self.ranking, max_squares), "rank")
 
     def calibration(
         self,

@@ -45,11 +45,17 @@ def column_of(data: Any, name: str) -> Any:
         if not isinstance(table, nw.DataFrame):
             raise InputError(f"data must be a data frame or a path, not {type(data).__name__}.")
         names = table.columns
+    position_of(name, names)
+    return table[name]
+
+
+def position_of(name: str, names: list[Any]) -> int:
+    """Where the one column of this name is."""
     if name not in names:
         raise missing_column(name, names)
     if names.count(name) > 1:
         raise InputError(f"Several columns are named {name!r}. Rename all but one.")
-    return table[name]
+    return names.index(name)
 
 
 def missing_column(name: str, present: list[Any]) -> InputError:

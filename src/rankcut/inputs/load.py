@@ -3,6 +3,8 @@
 import os
 
 from rankcut.errors import InputError, LimitError
+from rankcut.inputs.engines.backends import backend_for
+from rankcut.inputs.engines.budget import Budget
 from rankcut.inputs.memory import dataset_of
 from rankcut.inputs.request import MAX_MODELS, Dataset, File, Payoff, Request
 from rankcut.inputs.rows import read_rows
@@ -20,7 +22,11 @@ def check_request(request: Request) -> None:
 def load(request: Request) -> Dataset:
     check_request(request)
     if isinstance(request.data, str | os.PathLike | File):
-        from rankcut.inputs.files import read_file
+        from rankcut.inputs.files.reader import read_file
 
         return read_file(request)
+    if request.data is not None and (backend := backend_for(request.data)):
+        from rankcut.inputs.engines.aggregate import read_engine
+
+        return read_engine(request, backend, Budget())
     return dataset_of(read_rows(request))

@@ -1,0 +1,160 @@
+"""Count one model's rows per score: exactly where that fits, else on a grid refined to a bound."""
+
+import math
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from rankcut.core.cells import GriddedRanking
+from rankcut.core.ranking import Ranking
+from rankcut.core.scores import COUNT, LOG_LOSS, SQUARED_ERROR
+from rankcut.errors import InputError, LimitError
+from rankcut.inputs.engines.budget import Budget
+from rankcut.inputs.engines.grid import FINEST, Grid, fit_grid
+from rankcut.inputs.engines.groups import OVERALL, Groups, joined
+from rankcut.inputs.engines.source import POSITIVE, SEGMENT, Frame, Source
+from rankcut.inputs.engines.survey import Survey
+from rankcut.results import Array
+
+TOLERANCE = 9e-5
+_SAMPLE = 20_000
+_FEW_ROWS = 200_000  # refining these is not worth another grid
+_MOST_SPLIT = 1024
+_LARGEST_EXACT_INTEGER = 2**53
+_CELL, _ROWS = "cell", "n_rows"
+
+
+class Counter:
+    """The queries for one score. ``codes`` numbers the text of each segment."""
+
+    def __init__(
+        self, source: Source, survey: Survey, role: str, codes: dict[str, int], budget: Budget
+    ) -> None:
+        self._source = source
+        self._survey = survey
+        self._role = role
+        self._codes = codes
+        self._budget = budget
+        self._keys = [POSITIVE, SEGMENT] if codes else [POSITIVE]
+        low, high = survey.ranges[role]
+        self._is_probability = low >= 0 and high <= 1
+        self._as_floats = isinstance(low, int) and max(-low, high) <= _LARGEST_EXACT_INTEGER
+        self._n_rows = sum(survey.sizes)
+
+    def rankings(self) -> dict[int, Ranking]:
+        """As `Groups.rankings`."""
+        sums = self._source.sums()
+        room = self._room(sums)
+        one_in = self._n_rows // _SAMPLE + 1
+        sample = self._distinct_scores(one_in) if self._n_rows > room else np.empty(0)
+        # The sample only estimates how many are distinct, so a close call gets a try.
+        if len(sample) * one_in <= 1.1 * room and (
+            found := self._group(self._survey.frame, None, sums, room, self._n_rows)
+        ):
+            return found[0].rankings(bool(self._codes))
+        if self._role in self._survey.with_probabilities:
+            sums |= self._losses()
+        room = self._room(sums)
+        grid = fit_grid(sample, one_in, self._is_probability, self._survey.sizes, room * 3 // 4)
+        return self._refine(grid, sums, room)
+
+    def _room(self, sums: dict[str, nw.Expr]) -> int:
+        return self._budget.groups(len(sums) + 2 * bool(self._codes))
+
+    def _distinct_scores(self, one_in: int) -> Array:
+        frame = self._source.thin(self._survey.frame.select(*self._keys, self._role), one_in)
+        return self._source.arrays(frame.unique().select(self._role))[self._role]
+
+    def _losses(self) -> dict[str, nw.Expr]:
+        score = nw.col(self._role).cast(nw.Float64)
+        if not self._is_probability:  # only some segment's scores are
+            score = score.clip(0.0, 1.0)
+        error = nw.col(POSITIVE).cast(nw.Float64) - score
+        chance = nw.when(POSITIVE).then(score).otherwise(1.0 - score)
+        losses = {SQUARED_ERROR: error * error, LOG_LOSS: chance.log() * -1.0}
+        return {name: self._source.weighted(values) for name, values in losses.items()}
+
+    def _refine(self, first: Grid, sums: dict[str, nw.Expr], room: int) -> dict[int, Ranking]:
+        """Group on the grid, then split the cells that hide too much until none does."""
+        frame, n_rows = self._survey.frame, self._n_rows
+        grid: Grid | None = first
+        settled: list[Groups] = []
+        while found := self._group(frame, grid, sums, room, n_rows):
+            groups, cells, sizes = found
+            rankings = joined([*settled, groups]).rankings(bool(self._codes))
+            coarse = np.unique(cells[_too_coarse(rankings, groups)])
+            if grid is None or not len(coarse):
+                return rankings
+            del rankings
+            again = np.isin(cells, coarse)
+            settled.append(groups.take(~again))
+            room -= settled[-1].size
+            frame = frame.filter(grid.cell(nw.col(self._role)).is_in(coarse.tolist()))
+            n_rows = int(sizes[again].sum())
+            grid = _finer(grid, sizes[again], room)
+        raise LimitError(
+            f"{self._source.columns[self._role].title} cannot be counted to within 0.0001 in "
+            "the memory allowed. Take fewer segments or models at a time, round the scores, or "
+            "for a file raise memory_limit (--memory-limit in the command)."
+        )
+
+    def _group(
+        self, frame: Frame, grid: Grid | None, sums: dict[str, nw.Expr], room: int, n_rows: int
+    ) -> tuple[Groups, Array, Array] | None:
+        """Groups by cell, or by score, with each one's cell and rows. None if there is no room."""
+        score = nw.col(self._role)
+        totals = [nw.len().alias(_ROWS), *(nw.col(name).sum() for name in sums)]
+        if grid is None:
+            frame = frame.select(*self._keys, score.alias(_CELL), **sums)
+        else:
+            frame = frame.select(*self._keys, score, grid.cell(score).alias(_CELL), **sums)
+            totals += [score.min().alias("lowest"), score.max().alias("highest")]
+        frame = frame.group_by(*self._keys, _CELL).agg(totals)
+        found = self._source.arrays(frame.head(room + 1) if n_rows > room else frame)
+        cells, sizes = found[_CELL], found[_ROWS]
+        if len(cells) > room:
+            return None
+        if sizes.sum() != n_rows or not self._codes.keys() >= set(found.get(SEGMENT, ())):
+            raise InputError(
+                "The table changed between two readings. Save or cache it, and pass the copy."
+            )
+        lowest, highest = (found.get(name, cells) for name in ("lowest", "highest"))
+        if self._as_floats:
+            lowest, highest = lowest.astype(np.float64), highest.astype(np.float64)
+        segments = np.zeros(len(cells), np.uint16)
+        if self._codes:
+            segments[:] = np.fromiter(map(self._codes.get, found[SEGMENT]), np.uint16, len(cells))
+        added = {COUNT: sizes.astype(np.float64)} | {name: found[name] for name in sums}
+        return Groups(found[POSITIVE], segments, lowest, highest, added), cells, sizes
+
+
+def _too_coarse(rankings: dict[int, Ranking], newest: Groups) -> Array:
+    """Which of the ``newest`` groups to split, for every ranking to come within the tolerance."""
+    overall = rankings[OVERALL]
+    if not isinstance(overall, GriddedRanking):
+        return np.zeros(newest.size, bool)
+    owners = overall.cells.holding(newest.lowest)
+    is_new, split = np.zeros((2, len(overall.cells.lowest)), bool)
+    is_new[owners] = True
+    for ranking in rankings.values():
+        assert isinstance(ranking, GriddedRanking)
+        if max(ranking.error_bounds[name] for name in ("roc_auc", "ks")) <= TOLERANCE:
+            continue
+        index, auc, ks = ranking.cell_errors()
+        split[index[ks > TOLERANCE]] = True
+        if auc.sum() > TOLERANCE:
+            # What stays may use most of the tolerance that earlier rounds left, never all of it.
+            new = is_new[index]
+            allowance = 0.7 * (TOLERANCE - auc[~new].sum())
+            order = np.flatnonzero(new)[auc[new].argsort(kind="stable")]
+            split[index[order[auc[order].cumsum() > allowance]]] = True
+    return split[owners]
+
+
+def _finer(grid: Grid, sizes: Array, room: int) -> Grid | None:
+    """The next grid for groups of these ``sizes``, or None to take each score by itself."""
+    wanted = min(room // 2, max(_FEW_ROWS, 8 * len(sizes)))
+    if sizes.sum() <= wanted or grid.steps >= FINEST:
+        return None
+    split = min(max(wanted / len(sizes), 2), _MOST_SPLIT)
+    return grid._replace(steps=min(grid.steps * 2 ** math.floor(math.log2(split)), FINEST))

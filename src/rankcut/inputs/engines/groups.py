@@ -1,0 +1,60 @@
+"""The result of an engine's GROUP BY, and the rankings that it makes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rankcut.core.cells import Cells, GriddedRanking
+from rankcut.core.ranking import Ranking
+from rankcut.core.scores import ClassScores, merged
+from rankcut.results import Array
+
+OVERALL = -1
+
+
+class Groups(NamedTuple):
+    """Rows of one class and segment whose scores run from ``lowest`` to ``highest``."""
+
+    is_positive: Array
+    segment: Array
+    lowest: Array
+    highest: Array
+    sums: dict[str, Array]
+
+    @property
+    def size(self) -> int:
+        return len(self.lowest)
+
+    def take(self, positions: Array) -> "Groups":
+        is_positive, segment, lowest, highest = (values[positions] for values in self[:4])
+        sums = {name: values[positions] for name, values in self.sums.items()}
+        return Groups(is_positive, segment, lowest, highest, sums)
+
+    def rankings(self, by_segment: bool) -> dict[int, Ranking]:
+        """The ranking of all rows, under `OVERALL`, and of each segment, under its code."""
+        is_exact = np.array_equal(self.lowest, self.highest)
+        cells = None if is_exact else Cells.covering(self.lowest, self.highest)
+        found = {OVERALL: self._ranking(cells)}
+        if by_segment:
+            ends = np.bincount(self.segment).cumsum()[:-1]
+            members = np.split(self.segment.argsort(kind="stable"), ends)
+            found |= {c: self.take(m)._ranking(cells) for c, m in enumerate(members) if len(m)}
+        return found
+
+    def _ranking(self, cells: Cells | None) -> Ranking:
+        positive, negative = (
+            ClassScores(self.lowest[members], {n: v[members] for n, v in self.sums.items()})
+            for members in (self.is_positive, ~self.is_positive)
+        )
+        if cells is None:
+            return Ranking(merged([positive]), merged([negative]))
+        return GriddedRanking(cells.round_down(positive), cells.round_down(negative), cells)
+
+
+def joined(parts: Sequence[Groups]) -> Groups:
+    is_positive, segment, lowest, highest = (
+        np.concatenate(values) for values in zip(*(part[:4] for part in parts), strict=True)
+    )
+    sums = {name: np.concatenate([part.sums[name] for part in parts]) for name in parts[0].sums}
+    return Groups(is_positive, segment, lowest, highest, sums)

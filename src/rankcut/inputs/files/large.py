@@ -1,0 +1,38 @@
+"""A file that is too large for memory, as a source for the engines' aggregation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+
+from rankcut.inputs.engines.aggregate import aggregate
+from rankcut.inputs.engines.backends import DuckDB
+from rankcut.inputs.engines.budget import Budget
+from rankcut.inputs.engines.source import Frame, Source
+from rankcut.inputs.files.session import Session
+from rankcut.inputs.files.table import Table
+from rankcut.inputs.request import Dataset, Request
+from rankcut.results import Array
+
+
+class _FileSource(Source):
+    """Shows progress, and knows where a row is."""
+
+    def __init__(self, request: Request, table: Table, session: Session) -> None:
+        super().__init__(request, DuckDB(), session.connection.sql(table.query))
+        self._table = table
+        self._session = session
+
+    def rows(self, frame: Frame) -> Sequence[Sequence[Any]]:
+        return self._session.run(lambda: Source.rows(self, frame), "Checking")
+
+    def arrays(self, frame: Frame) -> dict[str, Array]:
+        return self._session.run(lambda: Source.arrays(self, frame), "Counting")
+
+    def where(self, condition: nw.Expr) -> str:
+        query = self.frame.select(is_met=condition).to_native().sql_query()
+        return Table(query, self._table.locate).first(self._session, "is_met")[1]
+
+
+def aggregate_file(request: Request, table: Table, budget: Budget, session: Session) -> Dataset:
+    return aggregate(_FileSource(request, table, session), budget)

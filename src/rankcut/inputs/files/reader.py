@@ -1,0 +1,56 @@
+"""Read a file: into memory where its rows fit the budget, else through DuckDB's GROUP BY."""
+
+import os
+
+import duckdb
+
+from rankcut.errors import InputError, LimitError
+from rankcut.inputs.engines.budget import Budget
+from rankcut.inputs.files.cleaning import Clean, clean
+from rankcut.inputs.files.formats import open_table
+from rankcut.inputs.files.loading import load_rows
+from rankcut.inputs.files.session import Session, open_session
+from rankcut.inputs.files.table import Columns
+from rankcut.inputs.memory import dataset_of
+from rankcut.inputs.named import named_columns
+from rankcut.inputs.request import Dataset, File, Request
+
+
+def read_file(request: Request) -> Dataset:
+    file = request.data if isinstance(request.data, File) else File(request.data)
+    budget = Budget.within(file.memory_limit)
+    columns = named_columns(request)
+    try:
+        with open_session(budget) as session:
+            found = clean(open_table(file, columns, session), columns, request.pos_label, session)
+            dataset = _read(request._replace(pos_label=None), found, columns, budget, session)
+    except duckdb.OutOfMemoryException as error:
+        raise LimitError(
+            "The file cannot be read in the memory allowed. Raise memory_limit "
+            "(--memory-limit in the command)."
+        ) from error
+    except (duckdb.Error, OSError) as error:
+        cause = getattr(error, "strerror", None) or str(error).splitlines()[0].strip()[:300]
+        raise InputError(
+            f"{os.fspath(file.path)!r} cannot be read: {cause.rstrip('.')}. "
+            "Check that it is readable, whole and of the kind that its name says."
+        ) from error
+    return dataset._replace(labels=found.labels)
+
+
+def _read(
+    request: Request, found: Clean, columns: Columns, budget: Budget, session: Session
+) -> Dataset:
+    if found.n_rows <= budget.rows(len(columns) - 1):
+        rows = load_rows(request, found.table, columns, session)
+        session.connection.close()  # frees DuckDB's memory for the sort
+        return dataset_of(rows)
+    if request.cluster is not None:
+        raise LimitError(
+            f"Clusters need the rows themselves, and {found.n_rows:,} do not fit the memory "
+            "allowed. Raise memory_limit (--memory-limit in the command), or take a sample of "
+            "whole clusters."
+        )
+    from rankcut.inputs.files.large import aggregate_file
+
+    return aggregate_file(request, found.table, budget, session)

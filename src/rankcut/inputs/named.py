@@ -1,0 +1,53 @@
+"""The columns that a request names, for sources that are read by name alone."""
+
+from typing import Any, NamedTuple
+
+from rankcut.errors import InputError
+from rankcut.inputs import refusals
+from rankcut.inputs.request import Request
+
+
+class Column(NamedTuple):
+    """A column by the user's name for it. ``rule`` is what its numbers must obey."""
+
+    name: str
+    is_number: bool = False
+    rule: str | None = None
+
+    @property
+    def title(self) -> str:
+        return f"Column {self.name!r}"
+
+
+def score_roles(request: Request) -> dict[str, str]:
+    """Each model's role."""
+    return {model: f"score_{index}" for index, model in enumerate(request.scores)}
+
+
+def named_columns(request: Request) -> dict[str, Column]:
+    """The columns by role, in the order they are checked. A role is safe to write into SQL."""
+    terms: dict[str, Any] = request.payoff.terms() if request.payoff else {}
+    optional = {
+        "counts": Column(request.counts, True, refusals.COUNT_RULE),
+        "sample_weight": Column(request.sample_weight, True, refusals.WEIGHT_RULE),
+        **{role: Column(name, True, refusals.PAYOFF_RULE) for role, (_, name) in terms.items()},
+        "cluster": Column(request.cluster),
+        "segment": Column(request.by),
+    }
+    columns = {
+        "label": Column(request.label),
+        **{role: Column(request.scores[m], True) for m, role in score_roles(request).items()},
+        **{role: column for role, column in optional.items() if column.name is not None},
+    }
+    for column in columns.values():
+        if not isinstance(column.name, str):
+            raise InputError(
+                "With a file or a lazy table, each per-row argument must name a column, "
+                f"but one is of type {type(column.name).__name__}."
+            )
+    return columns
+
+
+def wrong_type(column: Column, dtype: object) -> InputError:
+    wanted = "real numbers" if column.is_number else "single values"
+    return InputError(f"{column.title} must hold {wanted}, but has type {dtype}. Convert it first.")
