@@ -1,0 +1,32 @@
+"""Charts of an evaluation or a collection. Each takes ``ax`` and returns it, or a Figure."""
+
+from rankcut.plot.cells import confusion, ranked
+from rankcut.plot.curves import ks, precision_recall, roc
+from rankcut.plot.decisions import calibration, net_benefit, profit
+from rankcut.plot.features import importance, selection
+from rankcut.plot.forest import segments
+from rankcut.plot.gains import gain, lift
+from rankcut.plot.pages import dashboard, sheet
+from rankcut.plot.saving import save_figure
+from rankcut.plot.scores import distributions, thresholds
+
+__all__ = [
+    "calibration",
+    "confusion",
+    "dashboard",
+    "distributions",
+    "gain",
+    "importance",
+    "ks",
+    "lift",
+    "net_benefit",
+    "precision_recall",
+    "profit",
+    "ranked",
+    "roc",
+    "save_figure",
+    "segments",
+    "selection",
+    "sheet",
+    "thresholds",
+]

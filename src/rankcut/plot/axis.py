@@ -1,0 +1,97 @@
+"""Scales, ticks and the frame around a chart."""
+
+import math
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from rankcut.analysis.distributions import Bins
+from rankcut.plot import layout, lettering
+from rankcut.plot.style import GRID, GUIDE, INK, LABEL_SIZE, MUTED, SMALL_SIZE
+
+# So that a curve along the edge is not cut in half.
+_OVERHANG = 0.015
+_UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
+
+
+def frame(ax: Axes, xlabel: str = "", ylabel: str = "", grid: str = "both") -> None:
+    """Quiet spines and grid, and the axis labels."""
+    ax.set_facecolor("white")
+    for side, spine in ax.spines.items():
+        spine.set(visible=side in ("left", "bottom"), edgecolor=GUIDE, linewidth=0.8)
+    ax.tick_params(labelsize=SMALL_SIZE, labelcolor=MUTED, pad=5, length=0, which="both")
+    ax.tick_params(left=False, bottom=False, top=False, right=False)
+    ax.set_axisbelow(True)
+    ax.grid(False)
+    ax.grid(True, axis=grid, color=GRID, linewidth=0.8, linestyle="solid")  # type: ignore[arg-type]
+    lettering.as_plain(ax.set_xlabel(xlabel, size=LABEL_SIZE, color=INK, labelpad=6))
+    lettering.as_plain(ax.set_ylabel(ylabel, size=LABEL_SIZE, color=INK, labelpad=5))
+
+
+def _as_percent(value: float, _position: int | None) -> str:
+    return f"{100 * value:z.10g}%"
+
+
+def _as_number(value: float, _position: int | None) -> str:
+    unit, letter = next(((u, s) for u, s in _UNITS if 10 * u <= abs(value) < 1e15), (1, ""))
+    return f"{value / unit:z,.12g}{letter}"
+
+
+def _length(axis: Axis) -> float:
+    return layout.size_of(axis.axes)[axis is axis.axes.yaxis]
+
+
+def _set_limits(axis: Axis, low: float, high: float) -> None:
+    (axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim)(low, high)
+
+
+def scale(axis: Axis, low: float, high: float, *, percent: bool = False) -> None:
+    """A linear scale over a range, with as many round ticks as have room."""
+    high = high if high > low else low + max(abs(low), 1)
+    margin = _OVERHANG * (high - low)
+    _set_limits(axis, low - margin, high + margin)
+    show = _as_percent if percent else _as_number
+    most = int(min(max(_length(axis) / (46 if axis is axis.axes.xaxis else 26), 2), 6))
+    for count in range(most, 0, -1):
+        locator = MaxNLocator(count, steps=[1, 2, 2.5, 5, 10])
+        ticks = locator.tick_values(low - margin, high + margin)
+        widest = max(lettering.width(show(tick, None), SMALL_SIZE) for tick in ticks)
+        if axis is axis.axes.yaxis or (widest + 10) * count <= _length(axis):
+            break
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(FuncFormatter(show))
+
+
+def shares(axis: Axis) -> None:
+    """The scale from 0% to 100%."""
+    scale(axis, 0, 1, percent=True)
+
+
+def scores(ax: Axes, bins: Bins, thresholds: list[float]) -> None:
+    """Scores across, widened to any threshold that lies not far outside them."""
+    low, high = bins.edges[0], bins.edges[-1]
+    reach = 5 * (high - low)
+    near = [t for t in thresholds if (0 if bins.is_log else low - reach) < t < high + reach]
+    low, high = min([low, *near]), max([high, *near])
+    if not bins.is_log:
+        scale(ax.xaxis, low, high)
+        return
+    ax.set_xscale("log")
+    ax.set_xlim(low, high)
+    most = min(max(int(_length(ax.xaxis) / 55), 2), math.ceil(math.log10(high / low)))
+    ax.xaxis.set_major_locator(LogLocator(numticks=most + 2))
+    ax.xaxis.set_major_formatter(FuncFormatter(_as_number))
+    ax.xaxis.set_minor_locator(NullLocator())
+
+
+def names_down(ax: Axes, names: list[str]) -> None:
+    """A row for each name, from the top, with room made for the longest."""
+    shown = lettering.all_shortened(names, 0.5 * layout.size_of(ax)[0], SMALL_SIZE)
+    size = min(SMALL_SIZE, 0.8 * layout.size_of(ax)[1] / len(names))
+    ax.set_yticks(range(len(names)), shown, color=INK, size=size)
+    for label in ax.get_yticklabels():
+        lettering.as_plain(label)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.spines["left"].set_visible(False)
+    layout.make_room(ax, left=max(*(lettering.width(name, size) - 36 for name in shown), 0))

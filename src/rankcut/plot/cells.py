@@ -1,0 +1,228 @@
+"""Charts made of cells: the confusion matrix, and the individuals in rank order."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Patch, PathPatch, Rectangle
+from matplotlib.path import Path
+
+from rankcut import text
+from rankcut.analysis.squares import squares_table
+from rankcut.errors import InputError
+from rankcut.evaluation import Evaluation
+from rankcut.metrics.registry import METRICS
+from rankcut.plot import layout, lettering, style
+from rankcut.plot.chart import Chart
+from rankcut.plot.heading import name_panel
+from rankcut.plot.scores import CLASS_NAMES, MOST_PANELS, class_names
+from rankcut.plot.series import At, Result, as_grid, cut_or_default, value_at
+from rankcut.point import Point
+from rankcut.results import Array
+
+_CELLS = (("tp", "fn"), ("fp", "tn"))
+_NUMBERED = 5
+_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+
+
+def _named_members(chart: Chart) -> list[tuple[str, Evaluation]]:
+    """A panel for each member, where other charts lay the folds over one another."""
+    if chart.grid.relation != "folds":
+        return [(one.name, one.members[0]) for one in chart.series]
+    folds = chart.grid.parts[: MOST_PANELS // len(chart.series)]
+    chart.notes.pop()
+    if folds != chart.grid.parts:
+        chart.notes.append(f"The first {len(folds)} of {len(chart.grid.parts)} folds.")
+    lead = len(chart.series) > 1
+    return [
+        (f"{one.name}, " * lead + f"fold {fold}", one.members[index])
+        for index, fold in enumerate(folds)
+        for one in chart.series
+    ]
+
+
+def _bare_panels(ax: Axes, count: int, columns: int, least: float) -> list[Axes]:
+    ax.set_axis_off()
+    if count == 1:
+        return [ax]
+    panels = layout.split(ax, count, columns=columns, gap=(12, 4), least=least)
+    for panel in panels:
+        panel.set_axis_off()
+    return panels
+
+
+def confusion(
+    result: Result, *, at: At = None, labels: Sequence[str] = CLASS_NAMES, ax: Axes | None = None
+) -> Axes:
+    """The four counts at a cut, each named and shaded by its share of the class.
+
+    Parameters
+    ----------
+    at : Cut or float, optional
+        By default, the KS point.
+    result, labels, ax
+        As for `distributions`.
+
+    Examples
+    --------
+    >>> ax = rk.plot.confusion(rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]), at=0.4)
+    >>> "True positives" in [label.get_text() for label in ax.texts]
+    True
+    """
+    names = class_names(labels)
+    chart = Chart(result, ax, cut_or_default(as_grid(result), at)[0], most=MOST_PANELS)
+    points = [(name, p) for name, member in _named_members(chart) if (p := chart.point(member))]
+    if len({point.threshold for _, point in points}) == 1:
+        chart.notes.append(f"Flagged means score ≥ {points[0][1].threshold_text}.")
+    if at is None and points[0][1].cut.maximize:
+        chart.notes.append("The cut is the KS point.")
+    if any(point.ranking.is_weighted for _, point in points):
+        chart.notes.append("Counts are weighted.")
+    layout.fill_margins(chart.ax)
+    ax = chart.finish("Confusion matrix")
+    panels = _bare_panels(ax, len(points), 1 if len(points) < 3 else 2, 110)
+    for panel, (name, point) in zip(panels, points, strict=True):
+        if len(points) > 1:
+            name_panel(panel, name)
+        _matrix(panel, point, names, has_margins=len(points) == 1)
+    return ax
+
+
+def _write(ax: Axes, x: float, y: float, words: str, size: float, **look: Any) -> None:
+    look = {"ha": "center", "va": "center", "color": style.INK} | look
+    lettering.as_plain(ax.text(x, y, words, size=size, **look))
+
+
+def _matrix(ax: Axes, point: Point, names: tuple[str, str], *, has_margins: bool) -> None:
+    margin = 20 * has_margins
+    across, up = ((side - margin) / 2 for side in layout.size_of(ax))
+    ax.set_xlim(-margin / across, 2)
+    ax.set_ylim(2 + margin / up, 0)
+    counts = {cell: value_at(point, cell) for row in _CELLS for cell in row}
+    widest = max(lettering.width(text.count(n), lettering.BOLD) for n in counts.values())
+    big = min(20, 0.36 * up, 0.9 * across / widest)
+    small = min(10.5, 0.3 * up, 0.92 * across / lettering.width("False negatives", 1))
+    for row, (cells, colour) in enumerate(
+        zip(_CELLS, (style.POSITIVE, style.NEGATIVE), strict=True)
+    ):
+        total = sum(counts[cell] for cell in cells)
+        for column, cell in enumerate(cells):
+            share = counts[cell] / total if total else 0
+            look = {"facecolor": to_rgba(colour, 0.06 + 0.5 * share), "edgecolor": "white"}
+            ax.add_artist(Rectangle((column, row), 1, 1, linewidth=3 if margin else 1.5, **look))
+            x, y, roomy = column + 0.5, row + 0.5, up > 60 and total
+            lines = (-big, 0, big) if roomy else (-0.6 * big, 0.65 * small, 0)
+            _write(ax, x, y + lines[0] / up, METRICS[cell].label, small)
+            _write(ax, x, y + lines[1] / up, text.count(counts[cell]), big, weight="bold")
+            if roomy:
+                _write(ax, x, y + lines[2] / up, f"{text.percent(share)} of the class", small - 1)
+        if has_margins:
+            side = ("positive", "negative")[row]
+            name = f"Actually {side}" if names == CLASS_NAMES else names[row]
+            size = min(style.LABEL_SIZE, small, 0.95 * up / lettering.width("Actually negative", 1))
+            _write(
+                ax, -10 / across, row + 0.5, lettering.shortened(name, up, size), size, rotation=90
+            )
+            size = min(size, 0.95 * across / lettering.width("Predicted negative", 1))
+            _write(ax, row + 0.5, 2 + 11 / up, f"Predicted {side}", size)
+
+
+def ranked(
+    result: Result,
+    *,
+    references: bool = False,
+    max_squares: int = 2000,
+    fill: float = 0.8,
+    ax: Axes | None = None,
+) -> Axes:
+    """A square for each individual in rank order, row by row, coloured by its true class.
+
+    The grid takes the shape of the axes. Tied rows share their positives, so each of their
+    squares is part filled, as is a square that stands for several rows.
+
+    Parameters
+    ----------
+    references : bool, default False
+        Add the same rows as a perfect and a random classifier would order them.
+    max_squares : int, default 2000
+        As for `Evaluation.ranked`.
+    fill : float, default 0.8
+        The area of a square, as a share of its cell.
+    result, ax
+        As for `distributions`.
+
+    Examples
+    --------
+    >>> rk.plot.ranked(ev, references=True).get_title()
+    'Individuals in rank order'
+    """
+    if not isinstance(fill, Real) or not 0 < fill < math.inf:
+        raise InputError(f"The squares' fill must be a number above 0, not {fill!r}.")
+    chart = Chart(result, ax, most=MOST_PANELS)
+    members = _named_members(chart)
+    tables = [squares_table(member.ranking, max_squares) for _, member in members]
+    grids = [(name, table["rate"]) for (name, _), table in zip(members, tables, strict=True)]
+    if references:
+        grids += [(kind.capitalize(), tables[0][kind]) for kind in ("perfect", "random")]
+    chart.key(Patch(color=style.POSITIVE), "Positive")
+    chart.key(Patch(color=style.NEGATIVE_TINT), "Negative")
+    chart.notes.append(_square_note([member for _, member in members], [g for _, g in grids]))
+    layout.fill_margins(chart.ax)
+    ax = chart.finish("Individuals in rank order")
+    panels = _bare_panels(ax, len(grids), 2 if len(grids) == 4 else 3, 130)
+    for panel, (name, rates) in zip(panels, grids, strict=True):
+        if len(grids) > 1:
+            name_panel(panel, name)
+        _squares(panel, rates, math.sqrt(fill))
+    return ax
+
+
+def _square_note(members: list[Evaluation], grids: list[Array]) -> str:
+    each = {member.n_rows / len(rates) for member, rates in zip(members, grids, strict=False)}
+    if any(member.ranking.is_weighted for member in members):
+        holds = "an equal share of the weight"
+    elif each != {1}:
+        rows = each.pop()
+        about = "about " * (not rows.is_integer())
+        holds = "an equal share of its rows" if each else f"{about}{text.count(rows)} rows"
+    else:
+        tied = any((rates % 1).any() for rates in grids)
+        return "One square per row." + " Tied rows share their positives." * tied
+    return f"A square stands for {holds}, and is filled by its share of positives."
+
+
+def _squares(ax: Axes, rates: Array, side: float) -> None:
+    width, height = layout.size_of(ax)
+    height = max(height - 18, 10)  # for the label of the last square
+    count = len(rates)
+    columns = max(range(1, count + 1), key=lambda n: min(width / n, height / math.ceil(count / n)))
+    rows = math.ceil(count / columns)
+    cell = min(width / columns, height / rows)
+    ax.set(xlim=(0, width / cell), ylim=((height + 18) / cell, 0), aspect="equal", anchor="NW")
+    row, column = np.divmod(np.arange(count), columns)
+    top_left = np.column_stack([column, row]) + (1 - side) / 2
+    for colour, start, part in (
+        (style.NEGATIVE_TINT, 0, 1 - rates),
+        (style.POSITIVE, 1 - rates, rates),
+    ):
+        origin = top_left + np.column_stack([0 * rates, start * side + 0 * rates])
+        extent = side * np.column_stack([np.ones(count), part])
+        boxes = (origin[:, None] + _CORNERS * extent[:, None])[part > 0]
+        outlines = Path.make_compound_path_from_polys(boxes)
+        ax.add_artist(PathPatch(outlines, facecolor=colour, linewidth=0, snap=False))
+    for index in range(min(_NUMBERED, count)):
+        colour = "white" if rates[index] > 0.6 and side > 0.6 else style.INK
+        size = min(0.66 * cell, 16)
+        _write(ax, column[index] + 0.5, row[index] + 0.54, str(index + 1), size, color=colour)
+    _mark_last(ax, column[-1], rows, cell, is_right=column[-1] * cell > width / 2)
+
+
+def _mark_last(ax: Axes, column: int, rows: int, cell: float, *, is_right: bool) -> None:
+    ax.add_artist(Rectangle((column, rows - 1), 1, 1, fill=False, color=style.INK, clip_on=False))
+    words = "Lowest-ranked ↑" if is_right else "↑ Lowest-ranked"
+    x = column + 0.5 + (4 if is_right else -4) / cell
+    _write(ax, x, rows + 9 / cell, words, style.NOTE_SIZE, ha="right" if is_right else "left")

@@ -1,0 +1,273 @@
+"""One chart in the making: its series, their styles, the cut and the legend."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from rankcut import text
+from rankcut.core.ranking import Ranking
+from rankcut.errors import NotApplicableError
+from rankcut.evaluation import Evaluation
+from rankcut.inference import design
+from rankcut.inference.options import IntervalOptions, Seed
+from rankcut.metrics.measure import measure
+from rankcut.metrics.needs import absent_class
+from rankcut.metrics.registry import BOTH, METRICS
+from rankcut.plot import layout, lettering, style
+from rankcut.plot.heading import Entry, head
+from rankcut.plot.series import (
+    MOST_SERIES,
+    UNNAMED,
+    At,
+    MovingCut,
+    Result,
+    Series,
+    as_grid,
+    estimates_of,
+    point_of,
+    series_of,
+    value_at,
+)
+from rankcut.point import Point
+from rankcut.results import Array
+
+BAND_RESAMPLES = 1000
+_MOST_BANDS = 4
+_MOST_EXPLAINED = 2
+
+
+class Curve(Line2D):
+    """A series' line. Counting these lets a second call on the same axes take the next style."""
+
+    style_index = 0
+
+
+class CutMark(Line2D):
+    """A dot, or with no ``y`` an upright line, at the metrics of a member's cut."""
+
+    member: Evaluation
+    x: str
+    y: str | None
+
+
+def lacking(metric: str) -> Callable[[Ranking], str | None]:
+    """Why a ranking has no such metric, if a class that it needs is absent."""
+    return lambda ranking: absent_class(METRICS[metric], ranking)
+
+
+class Chart:
+    """Gathers what is drawn, then writes the heading."""
+
+    def __init__(
+        self,
+        result: Result,
+        ax: Axes | None,
+        at: At = None,
+        *,
+        band: bool | None = False,
+        confidence_level: float = 0.95,
+        rng: Seed = 0,
+        most: int = MOST_SERIES,
+        refuse: Callable[[Ranking], None] | None = None,
+    ) -> None:
+        self.grid, self.at = as_grid(result), at
+        self.options = IntervalOptions(confidence_level, rng=rng)
+        self.band_options = IntervalOptions(confidence_level, None, BAND_RESAMPLES, rng)
+        self.series, self.notes = series_of(self.grid, most)
+        if refuse:
+            self._leave_out_refused(refuse)
+        self._points = {
+            member: point_of(self.grid, one, member, at)
+            for one in self.series
+            for member in one.members
+            if at is not None
+        }
+        self.ax = layout.axes_or_new(ax)
+        drawn = [line.style_index for line in self.ax.lines if isinstance(line, Curve)]
+        self._first_style = max(drawn, default=-1) + 1
+        self.is_single = len(self.series) == 1 and not self.series[0].is_folds and not drawn
+        few = len(self.series) <= _MOST_BANDS and self.grid.relation != "folds"
+        self.has_bands = few if band is None else band
+        self._named: dict[int, Entry] = {}
+        self._others: dict[str, Entry] = {}
+
+    def _leave_out_refused(self, refuse: Callable[[Ranking], None]) -> None:
+        """Drop each model that the chart does not apply to; raise if that is all of them."""
+        errors: dict[str, NotApplicableError] = {}
+        for one in self.series:
+            try:
+                for member in one.members:
+                    refuse(member.ranking)
+            except NotApplicableError as error:
+                errors[one.model] = error
+        self.series = [one for one in self.series if one.model not in errors]
+        if not self.series:
+            raise next(iter(errors.values()))
+        self._explain({model: str(error).rstrip(".") for model, error in errors.items()})
+
+    def _explain(self, reasons: dict[str, str]) -> None:
+        for name, reason in list(reasons.items())[:_MOST_EXPLAINED]:
+            self.notes.append(f"Not drawn for {lettering.shortened(name, 120, 9)}: {reason}.")
+        if len(reasons) > _MOST_EXPLAINED:
+            self.notes.append(f"Nor for {len(reasons) - _MOST_EXPLAINED} more.")
+
+    def members(
+        self, undefined: Callable[[Ranking], str | None] = lambda _: None
+    ) -> Iterator[tuple[Series, Evaluation]]:
+        """Everything that can be drawn. The chart says why the rest cannot."""
+        reasons = {}
+        for one in self.series:
+            for member in one.members:
+                if reason := undefined(member.ranking):
+                    reasons[f"a fold of {one.name}" if one.is_folds else one.name] = reason
+                else:
+                    yield one, member
+        if self.is_single and reasons:
+            self.notes.append(f"Nothing to draw: {reasons[self.series[0].name]}.")
+        else:
+            self._explain(reasons)
+
+    def index(self, one: Series) -> int:
+        return self._first_style + self.series.index(one)
+
+    def look(self, one: Series) -> dict[str, Any]:
+        """The colour, dashes and width of a series' line."""
+        index = self.index(one) % MOST_SERIES
+        return {
+            "color": style.COLOURS[index],
+            "linestyle": style.DASHES[index],
+            "linewidth": 1.2 if one.is_folds else style.LINE_WIDTH,
+            "alpha": 0.75 if one.is_folds else None,
+        }
+
+    def marker(self, one: Series) -> str:
+        return style.MARKERS[self.index(one) % MOST_SERIES]
+
+    def curve(self, one: Series, x: Any, y: Any, detail: str | None = "", **look: Any) -> None:
+        """A series' line. Unless ``detail`` is None, the legend has its name followed by that."""
+        line = Curve(x, y, **(self.look(one) | look), zorder=3)
+        line.style_index = self.index(one)
+        self.ax.add_line(line)
+        if detail is not None:
+            self.name(one, line, detail)
+
+    def name(self, one: Series, handle: Any, detail: str = "") -> None:
+        index = self.index(one)
+        name = f"{UNNAMED} {index + 1}" if index and one.name == UNNAMED else one.name
+        self._named.setdefault(index, Entry(handle, name, detail or " "))
+
+    def key(self, handle: Any, label: str) -> None:
+        """Explain something other than a series in the legend, once."""
+        self._others.setdefault(label, Entry(handle, label))
+
+    def guide(self, x: Any, y: Any, label: str, **look: Any) -> None:
+        """A reference line, such as chance."""
+        look = {"color": style.GUIDE, "linewidth": 1.0, "linestyle": (0, (5, 4))} | look
+        self.key(self.ax.add_line(Line2D(x, y, label=label, **look)), label)
+
+    def guide_colour(self, one: Series) -> str:
+        """Grey, unless each segment has a reference line of its own."""
+        return str(self.look(one)["color"]) if self.grid.relation == "disjoint" else style.GUIDE
+
+    def wants_band(self, member: Evaluation) -> bool:
+        reason = self.has_bands and design.too_little(member.ranking, BOTH)
+        if reason and self.is_single:
+            self.notes.append(f"No band: {reason}.")
+        return self.has_bands and not reason
+
+    def shade(self, one: Series, x: Array, low: Array, high: Array, *, swap: bool = False) -> None:
+        colour = self.look(one)["color"]
+        fill = self.ax.fill_betweenx if swap else self.ax.fill_between
+        fill(x, low, high, color=colour, alpha=style.BAND_ALPHA, linewidth=0, zorder=1)
+        swatch = Patch(color=colour if self.is_single else style.GUIDE, alpha=0.22, linewidth=0)
+        self.key(swatch, f"{text.level(self.options.confidence_level)} pointwise band")
+
+    def figures(self, one: Series, metric: str) -> str:
+        """A metric for the legend: with its interval, or its mean over the folds."""
+        for member in one.members:
+            self.note_bound(member, metric)
+        if one.is_folds:
+            return f": mean {text.number(self.grid.fold_values(one.model, measure(metric)).mean())}"
+        if not self.has_bands:
+            return f": {text.number(measure(metric).value(one.members[0].ranking)[0])}"
+        return f": {estimates_of(one.members[0], [metric], self.options)[metric]}"
+
+    def note_bound(self, member: Evaluation, metric: str) -> None:
+        if metric in member.error_bounds:
+            worst = max(one.error_bounds.get(metric, 0) for one in self.grid.cells.values())
+            self.notes.append(
+                f"Scores were grouped on a grid, which moves this by {worst:.1e} at most."
+            )
+
+    def title(self, chart: str, metric: str, called: str) -> str:
+        """The chart's name, with the metric's value if there is just one."""
+        if not self.is_single:
+            return f"{chart}, with {called}"
+        value = measure(metric).value(self.series[0].members[0].ranking)[0]
+        return chart if math.isnan(value) else f"{chart}: {called} {text.number(value)}"
+
+    def point(self, member: Evaluation) -> Point | None:
+        return self._points.get(member)
+
+    def dot(self, one: Series, member: Evaluation, x: str, y: str, *told: str) -> None:
+        """Mark the cut. A lone one is labelled with the metrics in ``told``, or with x and y."""
+        if (point := self.point(member)) is None:
+            return
+        look = {
+            "marker": self.marker(one),
+            "markersize": 6 if one.is_folds else 9,
+            "markerfacecolor": style.INK if self.is_single else self.look(one)["color"],
+            "markeredgecolor": "white",
+            "markeredgewidth": 1.2,
+            "linestyle": "none",
+        }
+        mark = CutMark([value_at(point, x)], [value_at(point, y)], **look)
+        self._add_mark(self.ax, mark, member, x, y)
+        grey = Line2D([], [], **(look | {"markerfacecolor": style.INK, "marker": "o"}))
+        self.key(grey, self._cut_label(point, told or (x, y)))
+
+    def boundary(self, ax: Axes, member: Evaluation, x: str = "threshold") -> None:
+        """Draw the cut as an upright line, at the edge if it lies beyond the scale."""
+        if (point := self.point(member)) is None:
+            return
+        across = np.clip(float(value_at(point, x)), *ax.get_xlim())
+        mark = CutMark([across] * 2, [0, 1], color=style.INK, linewidth=1.3, linestyle="solid")
+        mark.set_transform(ax.get_xaxis_transform())
+        self._add_mark(ax, mark, member, x, None)
+
+    def key_boundary(self, x: str = "threshold") -> None:
+        if self._points:
+            upright = Line2D([], [], color=style.INK, marker="|", markersize=11, linestyle="none")
+            upright.set_markeredgewidth(1.3)
+            self.key(upright, self._cut_label(next(iter(self._points.values())), (x,)))
+
+    @staticmethod
+    def _add_mark(ax: Axes, mark: CutMark, member: Evaluation, x: str, y: str | None) -> None:
+        mark.member, mark.x, mark.y = member, x, y
+        mark.set(zorder=5, clip_on=False, in_layout=False)
+        ax.add_line(mark)
+
+    def _cut_label(self, point: Point, told: tuple[str, ...]) -> str:
+        if isinstance(self.at, MovingCut) or not self.is_single:
+            return "Cut"
+        if not value_at(point, "share"):
+            return "Cut: nobody is flagged"
+        return f"Cut: {', '.join(_figure(point, name) for name in told)}"
+
+    def finish(self, title: str) -> Axes:
+        entries = [*self._named.values(), *self._others.values()]
+        head(self.ax, title, entries, self.notes)
+        return self.ax
+
+
+def _figure(point: Point, name: str) -> str:
+    if name == "threshold":
+        return f"score ≥ {point.threshold_text}"
+    value = value_at(point, name)
+    shown = text.percent(value) if METRICS[name].is_share else text.number(value, 2)
+    return f"{ {'share': 'top', 'fpr': 'FPR'}.get(name, name) } {shown}"

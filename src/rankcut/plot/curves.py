@@ -1,0 +1,185 @@
+"""Curves over every threshold: ROC, precision-recall and KS."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from rankcut import text
+from rankcut.analysis.bands import band_table
+from rankcut.analysis.curves import outline_thresholds
+from rankcut.analysis.stops import metrics_at
+from rankcut.evaluation import Evaluation
+from rankcut.inference.options import Seed
+from rankcut.metrics.cut import KS_POINT
+from rankcut.plot import axis, style
+from rankcut.plot.chart import Chart, lacking
+from rankcut.plot.series import At, Result, Series, value_at
+from rankcut.point import Point
+from rankcut.results import Table
+
+SHARE_LABEL = "Share of rows taken from the top"
+# Closest together near zero, where the curves are steepest.
+BAND_GRID = np.linspace(0, 1, 101) ** 2
+_OUTLINE = 600
+
+
+def outline(member: Evaluation, names: list[str], *points: Point | None) -> Table:
+    """Metrics from flagging nobody on, at enough thresholds to trace them through ``points``."""
+    ranking = member.ranking
+    thresholds = outline_thresholds(ranking, _OUTLINE)
+    through = [ranking.neighbours(point.threshold)[1] for point in points if point is not None]
+    extra = np.array([score for score in through if score is not None], thresholds.dtype)
+    return metrics_at(ranking, np.union1d(thresholds, extra)[::-1], names)
+
+
+def roc(
+    result: Result,
+    *,
+    at: At = None,
+    band: bool | None = None,
+    confidence_level: float = 0.95,
+    rng: Seed = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """The ROC curve with its AUC, beside the diagonal of chance.
+
+    Parameters
+    ----------
+    result : Evaluation or Collection
+        Models and segments get a line style each; folds get a thin line each.
+    at : Cut or float, optional
+        A cut to mark.
+    band : bool, optional
+        Shade a pointwise confidence band. By default, for up to four curves that are not folds.
+    confidence_level : float, default 0.95
+    rng : int, numpy.random.Generator or None, default 0
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> rk.plot.roc(rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]), at=0.5).get_title()
+    'ROC curve: AUC 0.750'
+    """
+    chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
+    for one, member in chart.members(lacking("roc_auc")):
+        table = outline(member, ["fpr", "recall"], chart.point(member))
+        chart.curve(one, table["fpr"], table["recall"], chart.figures(one, "roc_auc"))
+        chart.guide([0, 1], [0, 1], "Chance")
+        if chart.wants_band(member):
+            ends = band_table(member.ranking, "roc", BAND_GRID, chart.band_options)
+            chart.shade(one, ends["fpr"], ends["low"], ends["high"])
+        chart.dot(one, member, "fpr", "recall", "recall", "fpr")
+    title = chart.title("ROC curve", "roc_auc", "AUC")
+    return finish_shares(chart, title, "False positive rate", "Recall (true positive rate)")
+
+
+def finish_shares(chart: Chart, title: str, xlabel: str, ylabel: str) -> Axes:
+    """Finish a chart whose axes both run from 0% to 100%."""
+    ax = chart.finish(title)
+    axis.frame(ax, xlabel, ylabel)
+    axis.shares(ax.xaxis)
+    axis.shares(ax.yaxis)
+    return ax
+
+
+def precision_recall(
+    result: Result,
+    *,
+    at: At = None,
+    transpose: bool = False,
+    band: bool | None = None,
+    confidence_level: float = 0.95,
+    rng: Seed = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """Precision against recall, in the steps that average precision adds up.
+
+    Parameters
+    ----------
+    transpose : bool, default False
+        Put precision across and recall up.
+    result, at, band, confidence_level, rng, ax
+        As for `roc`.
+
+    Examples
+    --------
+    >>> rk.plot.precision_recall(ev, at=rk.Cut(min_precision=0.8)).get_ylabel()
+    'Precision'
+    """
+    chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
+    order = -1 if transpose else 1
+    for one, member in chart.members(lacking("average_precision")):
+        table = outline(member, ["recall", "precision"], chart.point(member))
+        # Each precision holds over the recall that its threshold adds, so none is invented at 0.
+        steps = table["recall"].repeat(2)[1:-1], table["precision"][1:].repeat(2)
+        x, y = steps[::order]
+        chart.curve(one, x, y, chart.figures(one, "average_precision"))
+        x, y = ([0, 1], [member.prevalence] * 2)[::order]
+        rate = f" ({text.percent(member.prevalence)})" if chart.is_single else ""
+        chart.guide(x, y, f"Chance{rate}", color=chart.guide_colour(one))
+        if chart.wants_band(member):
+            ends = band_table(member.ranking, "precision_recall", 200, chart.band_options)
+            chart.shade(one, ends["recall"], ends["low"], ends["high"], swap=transpose)
+        across, up = ("recall", "precision")[::order]
+        chart.dot(one, member, across, up, "precision", "recall")
+    title = chart.title("Precision and recall", "average_precision", "AP")
+    return finish_shares(chart, title, *("Recall", "Precision")[::order])
+
+
+def ks(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
+    """The share of each class found from the top down, and the widest gap between them.
+
+    Parameters
+    ----------
+    result, at, ax
+        As for `roc`.
+
+    Examples
+    --------
+    >>> rk.plot.ks(rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])).get_title()
+    'Separation: KS 0.500'
+    """
+    chart = Chart(result, ax, at)
+    axis.shares(chart.ax.xaxis)
+    for one, member in chart.members(lacking("ks")):
+        widest = member.at(KS_POINT)
+        table = outline(member, ["share", "recall", "fpr"], widest)
+        (_classes_of_one if chart.is_single else _classes_of_many)(chart, one, table)
+        _gap(chart, one, widest)
+        chart.boundary(chart.ax, member, "share")
+    chart.key_boundary("share")
+    title = chart.title("Separation", "ks", "KS")
+    return finish_shares(chart, title, SHARE_LABEL, "Share of the class found")
+
+
+def _classes_of_one(chart: Chart, one: Series, table: Table) -> None:
+    chart.note_bound(one.members[0], "ks")
+    for column, name, colour, dashes in (
+        ("recall", "Positives", style.POSITIVE, style.DASHES[0]),
+        ("fpr", "Negatives", style.NEGATIVE, style.DASHES[1]),
+    ):
+        chart.curve(one, table["share"], table[column], None, color=colour, linestyle=dashes)
+        chart.key(chart.ax.lines[-1], name)
+
+
+def _classes_of_many(chart: Chart, one: Series, table: Table) -> None:
+    chart.curve(one, table["share"], table["recall"], chart.figures(one, "ks"))
+    chart.curve(one, table["share"], table["fpr"], None, linewidth=0.7)
+    chart.notes.append("Thick lines are positives and thin lines negatives.")
+
+
+def _gap(chart: Chart, one: Series, widest: Point) -> None:
+    share, recall, fpr = (value_at(widest, name) for name in ("share", "recall", "fpr"))
+    look = {"color": style.MUTED, "linewidth": 5, "alpha": 0.45, "solid_capstyle": "butt"}
+    label = f"Widest gap: {text.number(abs(recall - fpr))} at the top {text.percent(share)}"
+    if recall == fpr:
+        return
+    chart.key(Line2D([], [], **look), label if chart.is_single else "Widest gap")
+    if not chart.is_single:
+        look |= {"color": chart.look(one)["color"], "linewidth": 3}
+    chart.ax.add_line(Line2D([share, share], [fpr, recall], linestyle="solid", **look))

@@ -1,0 +1,197 @@
+"""Charts for acting on the scores: calibration, net benefit and profit."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, Polygon
+
+from rankcut import text
+from rankcut.analysis.distributions import distribution_table
+from rankcut.analysis.net_benefit import net_benefit_table
+from rankcut.analysis.reliability import reliability_table
+from rankcut.evaluation import Evaluation
+from rankcut.inference.options import Seed
+from rankcut.metrics.cut import Cut
+from rankcut.metrics.needs import require, require_probabilities
+from rankcut.metrics.registry import METRICS
+from rankcut.plot import axis, style
+from rankcut.plot.chart import Chart, lacking
+from rankcut.plot.curves import SHARE_LABEL, outline
+from rankcut.plot.series import At, Result, Series, quietly, value_at
+from rankcut.results import Table
+
+_DOTTED = (0, (1, 2))
+# The share of the chart's height, under the curve, that shows where the scores lie.
+_STRIP = 0.14
+
+
+def calibration(
+    result: Result,
+    *,
+    bins: int = 10,
+    method: str = "quantile",
+    band: bool | None = None,
+    confidence_level: float = 0.95,
+    rng: Seed = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """The observed rate against the predicted one, over the distribution of the scores.
+
+    Parameters
+    ----------
+    bins, method
+        As for `Evaluation.calibration`.
+    result, band, confidence_level, rng, ax
+        As for `roc`.
+
+    Examples
+    --------
+    >>> rk.plot.calibration(both, method="isotonic").get_title()
+    'Calibration'
+    """
+    refuse = partial(require_probabilities, what="Calibration")
+    chart = Chart(result, ax, band=band, confidence_level=confidence_level, rng=rng, refuse=refuse)
+    highest = max(chart.ax.dataLim.y1, chart.ax.dataLim.x1, 0)
+    for one, member in chart.members():
+        with quietly():
+            table = reliability_table(member.ranking, bins, method, chart.band_options)
+        (_binned if method == "quantile" else _isotonic)(chart, one, table)
+        reach = [table["predicted"], table["observed"], table["high"] * chart.has_bands]
+        highest = max(highest, np.nanmax(reach))
+    highest = 1 if highest > 0.7 or not highest else 1.08 * highest
+    chart.guide([0, highest], [0, highest], "Perfect")
+    for one, member in chart.members():
+        _strip(chart, one, member, highest)
+    ax = chart.finish("Calibration")
+    axis.frame(ax, "Predicted probability", "Observed share of positives")
+    for side in (ax.xaxis, ax.yaxis):
+        axis.scale(side, 0, highest, percent=True)
+    ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick <= 1.01 * highest])
+    ax.set_ylim(bottom=-_STRIP * highest)
+    return ax
+
+
+def _binned(chart: Chart, one: Series, table: Table) -> None:
+    look = {"marker": chart.marker(one), "markersize": 3.5 if one.is_folds else 5.5}
+    chart.curve(one, table["predicted"], table["observed"], linewidth=1.4, **look)
+    if chart.has_bands and not np.isnan(table["low"]).all():
+        colour = chart.look(one)["color"]
+        chart.ax.vlines(table["predicted"], table["low"], table["high"], colour, linewidth=1.1)
+        bar = Line2D([], [], color=style.MUTED, marker="|", markersize=11, linestyle="none")
+        chart.key(bar, f"{text.level(chart.options.confidence_level)} pointwise interval")
+
+
+def _isotonic(chart: Chart, one: Series, table: Table) -> None:
+    alone = {"marker": chart.marker(one)} if len(table["predicted"]) == 1 else {}
+    chart.curve(one, table["predicted"], table["observed"], **alone)
+    if chart.has_bands and not np.isnan(table["low"]).all():
+        chart.shade(one, table["predicted"], table["low"], table["high"])
+
+
+def _strip(chart: Chart, one: Series, member: Evaluation, highest: float) -> None:
+    edges = np.linspace(0, highest, 51)
+    shares = distribution_table(member.ranking, edges)["share"]
+    heights = np.pad(shares.repeat(2), 1) / shares.max() * 0.85
+    colour = style.GUIDE if chart.is_single else chart.look(one)["color"]
+    corners = np.column_stack([edges.repeat(2), (heights - 1) * _STRIP * highest])
+    alpha = 0.5 / math.sqrt(len(chart.series) * len(one.members))
+    chart.ax.add_artist(Polygon(corners, color=colour, alpha=alpha, linewidth=0))
+    chart.key(Patch(color=style.GUIDE, alpha=0.5, linewidth=0), "Where scores lie")
+
+
+def net_benefit(
+    result: Result,
+    thresholds: Any = None,
+    *,
+    at: At = None,
+    band: bool | None = None,
+    confidence_level: float = 0.95,
+    rng: Seed = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """The decision curve, beside treating everybody and treating nobody.
+
+    Parameters
+    ----------
+    thresholds : array-like, optional
+        The risks to draw. By default 1% to 99%, or a lower range when positives are rare.
+    result, at, band, confidence_level, rng, ax
+        As for `roc`.
+
+    Examples
+    --------
+    >>> rk.plot.net_benefit(both, [0.1, 0.2, 0.3, 0.4]).get_ylabel()
+    'Net benefit per row'
+    """
+    refuse = partial(require_probabilities, what="Net benefit")
+    options: dict[str, Any] = {"band": band, "confidence_level": confidence_level, "rng": rng}
+    chart = Chart(result, ax, at, refuse=refuse, **options)
+    highest = max(member.prevalence for _, member in chart.members()) or 0.05
+    if thresholds is None:
+        thresholds = np.arange(1, 100) / 100 * min(1, 25 * highest)
+    for one, member in chart.members():
+        with quietly():
+            table = net_benefit_table(member.ranking, thresholds, chart.band_options)
+        table = {name: values[table["threshold"].argsort()] for name, values in table.items()}
+        risks = table["threshold"]
+        chart.curve(one, risks, table["net_benefit"], marker="o" if len(risks) == 1 else "")
+        chart.guide(risks, table["treat_all"], "Treat all", color=chart.guide_colour(one))
+        chart.guide([0, 1], [0, 0], "Treat none", linestyle=_DOTTED, linewidth=1.3)
+        if chart.wants_band(member):
+            chart.shade(one, risks, table["low"], table["high"])
+        axis.scale(chart.ax.xaxis, 0, 1 if risks[-1] > 0.9 else risks[-1], percent=True)
+        chart.boundary(chart.ax, member)
+    chart.key_boundary()
+    ax = chart.finish("Decision curve")
+    axis.frame(ax, "Risk at which to act", "Net benefit per row")
+    axis.scale(ax.yaxis, -0.2 * highest, 1.12 * highest)
+    return ax
+
+
+def profit(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
+    """The profit from flagging each top share, beside flagging everybody and nobody.
+
+    Parameters
+    ----------
+    result : Evaluation or Collection
+        Made with ``payoff=``.
+    at, ax
+        As for `roc`.
+
+    Examples
+    --------
+    >>> paid = rk.evaluate([0, 1, 1], [0.1, 0.6, 0.8], payoff=rk.Payoff(tp=50, fp=-10))
+    >>> rk.plot.profit(paid).get_title()
+    'Profit'
+    """
+    chart = Chart(result, ax, at, refuse=partial(require, METRICS["profit"]))
+    for one, member in chart.members(lacking("profit")):
+        best = member.at(Cut(maximize="profit"))
+        table = outline(member, ["share", "profit"], best, chart.point(member))
+        chart.curve(one, table["share"], table["profit"])
+        colour = chart.guide_colour(one)
+        chart.guide([0, 1], table["profit"][[-1, -1]], "Flag all", color=colour)
+        look = {"linestyle": _DOTTED, "linewidth": 1.3, "color": colour}
+        chart.guide([0, 1], table["profit"][[0, 0]], "Flag none", **look)
+        _mark_best(chart, one, value_at(best, "share"), value_at(best, "profit"))
+        chart.dot(one, member, "share", "profit")
+    ax = chart.finish("Profit")
+    axis.frame(ax, SHARE_LABEL, "Profit")
+    axis.shares(ax.xaxis)
+    low, high = ax.dataLim.intervaly
+    axis.scale(ax.yaxis, low - 0.03 * (high - low), high + 0.06 * (high - low))
+    return ax
+
+
+def _mark_best(chart: Chart, one: Series, share: float, most: float) -> None:
+    look: dict[str, Any] = {"marker": "o", "markersize": 13, "fillstyle": "none", "linestyle": ""}
+    ring = Line2D([share], [most], color=chart.look(one)["color"], clip_on=False, **look)
+    figures = f": {text.number(most, 2)} at the top {text.percent(share)}" * chart.is_single
+    chart.ax.add_line(ring)
+    chart.key(
+        ring if chart.is_single else Line2D([], [], color=style.INK, **look), f"Best{figures}"
+    )

@@ -1,0 +1,182 @@
+"""Which features a model leans on, and how few of them it needs."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from rankcut import text
+from rankcut.errors import InputError
+from rankcut.metrics.registry import METRICS
+from rankcut.plot import axis, layout, lettering, style
+from rankcut.plot.heading import Entry, head, name_panel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ROW = 20
+
+
+class Importance(NamedTuple):
+    """One measure of importance, and what to call it."""
+
+    name: str
+    table: "pd.DataFrame"
+
+
+def _metric_label(name: object) -> str:
+    return METRICS[name].label if isinstance(name, str) and name in METRICS else str(name)
+
+
+def importance_measures(*tables: Any) -> list[Importance]:
+    """Check tables of importance, and split any that holds several metrics."""
+    found = []
+    for table in tables:
+        columns = getattr(table, "columns", None)
+        if getattr(columns, "nlevels", 1) == 2:
+            parts = [(metric, table[metric]) for metric in table.columns.unique(0)]
+        else:
+            parts = [(getattr(table, "attrs", {}).get("metric"), table)]
+        for metric, part in parts:
+            if not hasattr(part, "iloc") or "importance" not in getattr(part, "columns", ()):
+                raise InputError(
+                    "Importance must be a table from rk.permutation_importance or "
+                    f"rk.builtin_importance, but this {type(table).__name__} is not."
+                )
+            shuffled = "Permutation importance" if "std" in part else "Built-in importance"
+            name = f"{_metric_label(metric)} lost" if metric else shuffled
+            found.append(Importance(name, part))
+    if not all(len(one.table) for one in found):
+        raise InputError("The table of importance has no features.")
+    return found
+
+
+def importance(
+    table: "pd.DataFrame",
+    builtin: "pd.DataFrame | None" = None,
+    ax: Axes | None = None,
+    *,
+    max_features: int = 20,
+) -> Axes:
+    """Bars of feature importance, with their intervals.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `permutation_importance` or `builtin_importance`. Each metric in it gets a panel.
+    builtin : DataFrame, optional
+        From `builtin_importance`, to show beside it.
+    ax : matplotlib.axes.Axes, optional
+    max_features : int, default 20
+        How many of the most important to draw.
+
+    Examples
+    --------
+    >>> ax = rk.plot.importance(rk.permutation_importance(model, X, y))
+    >>> ax.get_yticklabels()[-1].get_text()
+    'noise'
+    """
+    if not isinstance(max_features, int) or max_features < 1:
+        raise InputError(f"max_features must be a whole number from 1 up, not {max_features!r}.")
+    measures = importance_measures(table, *([] if builtin is None else [builtin]))
+    everything = measures[0].table.sort_values("importance", ascending=False, kind="stable")
+    first = everything.head(max_features)
+    shown = [first, *(_aligned(one.table, first.index) for one in measures[1:])]
+    notes = ["Lines are confidence intervals."] * ("low" in first)
+    if len(first) < len(everything):
+        notes.append(f"The top {len(first)} of {len(everything):,} features.")
+    if len(shown) > 1 and shown[-1]["importance"].isna().any():
+        notes.append("A dash marks a feature that the other table lacks.")
+    ax = layout.axes_or_new(ax, (260 + 180 * len(measures), layout.CHART_SIZE[1]))
+    layout.grow(ax, max(len(first) * _ROW, 90) + 18 * (len(shown) > 1) - layout.size_of(ax)[1])
+    axis.frame(ax, measures[0].name, grid="x")
+    axis.names_down(ax, [str(name) for name in first.index])
+    head(ax, "Feature importance", notes=notes)
+    if len(shown) == 1:
+        _bars(ax, first, style.POSITIVE)
+    else:
+        _side_by_side(ax, [Importance(m.name, t) for m, t in zip(measures, shown, strict=True)])
+    return ax
+
+
+def _aligned(table: "pd.DataFrame", features: Any) -> "pd.DataFrame":
+    return table[~table.index.duplicated()].reindex(features)
+
+
+def _side_by_side(ax: Axes, measures: list[Importance]) -> None:
+    labels = ax.get_yticklabels()
+    names, size = [label.get_text() for label in labels], labels[0].get_fontsize()
+    panels = layout.split(ax, len(measures), columns=len(measures), gap=(24, 0), least=0)
+    for panel, one in zip(panels, measures, strict=True):
+        axis.frame(panel, grid="x")
+        panel.spines["left"].set_visible(False)
+        panel.set(ylim=ax.get_ylim(), yticks=[])
+        name_panel(panel, one.name)
+        _bars(panel, one.table, style.POSITIVE if "std" in one.table else style.GUIDE)
+    panels[0].set_yticks(range(len(names)), names, color=style.INK, size=size)
+    for label in panels[0].get_yticklabels():
+        lettering.as_plain(label)
+
+
+def _bars(ax: Axes, table: "pd.DataFrame", colour: str) -> None:
+    ends = table.reindex(columns=["importance", "low", "high"]).to_numpy(float, copy=True)
+    ends[~np.isfinite(ends)] = np.nan
+    values, low, high = ends.T
+    rows = np.arange(len(table))
+    ax.barh(rows, np.nan_to_num(values), 0.66, color=colour, alpha=0.85, linewidth=0)
+    ax.hlines(rows, low, high, style.INK, linewidth=1.3)
+    ax.axvline(0, color=style.GUIDE, linewidth=0.8)
+    right = np.fmax(np.fmax(values, high), 0)
+    least, most = np.nanmin(ends, initial=0), right.max()
+    figures = ["—" if np.isnan(v) else f"{v:z.3f}" if most > 0.02 else f"{v:.2g}" for v in values]
+    size = min(style.NOTE_SIZE, 0.8 * layout.size_of(ax)[1] / len(rows))
+    for row, words in enumerate(figures):
+        place = (right[row], row), (4, 0), "data", "offset points"
+        ax.annotate(words, *place, va="center", size=size, color=style.MUTED)
+    spare = (max(lettering.width(words, size) for words in figures) + 6) / layout.size_of(ax)[0]
+    axis.scale(ax.xaxis, least, least + (most - least) / max(1 - spare, 0.3))
+
+
+def selection(result: Any, *, ax: Axes | None = None) -> Axes:
+    """The cross-validated score as features are dropped, and the set that was chosen.
+
+    Parameters
+    ----------
+    result : Selection
+        From `select_features`.
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> rk.plot.selection(rk.select_features(model, X, y, cv=3)).get_xlabel()
+    'Features kept'
+    """
+    if not all(hasattr(result, name) for name in ("path", "features", "metric")):
+        raise InputError(
+            f"This takes the result of rk.select_features, not {type(result).__name__}."
+        )
+    path = result.path.reset_index().sort_values("n_features")
+    kept, score, se = (path[name].to_numpy(float) for name in ("n_features", "score", "se"))
+    ax, count = layout.axes_or_new(ax), len(result.features)
+    dots = {"marker": "o" if len(kept) <= 40 else "", "markersize": 5}
+    (line,) = ax.plot(kept, score, color=style.POSITIVE, linewidth=style.LINE_WIDTH, **dots)
+    shade: dict[str, Any] = {"color": style.POSITIVE, "alpha": style.BAND_ALPHA, "linewidth": 0}
+    ax.fill_between(kept, score - se, score + se, **shade)
+    at = np.abs(kept - count).argmin()
+    ring = Line2D([kept[at]], [score[at]], color=style.INK, marker="o", markersize=13, linestyle="")
+    ring.set(fillstyle="none", markeredgewidth=1.5, clip_on=False)
+    entries = [
+        Entry(line, "Mean over folds"),
+        Entry(Patch(**shade), "One standard error"),
+        Entry(ax.add_line(ring), "Chosen"),
+    ]
+    names = lettering.all_shortened(result.features[:8], 110, style.NOTE_SIZE)
+    notes = [f"Kept: {', '.join(names)}{f' and {count - 8} more' * (count > 8)}."] * bool(count)
+    head(ax, f"Feature selection: {text.plural(count, 'feature')} chosen", entries, notes)
+    axis.frame(ax, "Features kept", _metric_label(result.metric))
+    axis.scale(ax.yaxis, *ax.get_ylim())
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+    return ax

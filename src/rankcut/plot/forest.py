@@ -1,0 +1,145 @@
+"""A metric and its interval for each segment, model or fold."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from rankcut import text
+from rankcut.collection.grid import Grid, Key
+from rankcut.inference.options import IntervalOptions, Seed
+from rankcut.metrics.measure import Measure, measure
+from rankcut.metrics.registry import Metric
+from rankcut.plot import axis, layout, lettering, style
+from rankcut.plot.heading import Entry, head
+from rankcut.plot.series import MOST_SERIES, At, Result, as_grid, largest_parts
+from rankcut.results import Estimate
+
+# A row's name, and its estimate for each model.
+Row = tuple[str, list[Estimate]]
+
+_MOST_MARKS = 48
+_MOST_ROWS = 30
+_IN_OWN_ORDER = 12
+_UNFIT = Estimate(math.nan, reason="it does not apply")
+
+
+def segments(
+    result: Result,
+    metric: str = "roc_auc",
+    *,
+    at: At = None,
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    rng: Seed = 0,
+    ax: Axes | None = None,
+    **options: Any,
+) -> Axes:
+    """A forest plot: a metric with its interval for each segment, model or fold.
+
+    Up to 12 segments keep their order. More are sorted by value, and past 30 (fewer with several
+    models or small axes) only the largest are drawn.
+
+    Parameters
+    ----------
+    result : Evaluation or Collection
+    metric : str, default "roc_auc"
+    at, confidence_level, n_resamples, rng, **options
+        As for `Evaluation.interval`.
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> [label.get_text() for label in rk.plot.segments(parts).get_yticklabels()]
+    ['north', 'south', 'All rows']
+    """
+    grid, asked = as_grid(result), measure(metric, at, **options)
+    how = IntervalOptions(confidence_level, None, n_resamples, rng)
+    models = grid.models[:MOST_SERIES] if grid.parts else grid.models[:1]
+    most = min(_MOST_ROWS, _MOST_MARKS // len(models))
+    if isinstance(ax, Axes) and not isinstance(ax.figure, layout.SingleChart):
+        most = min(most, max(int(layout.size_of(ax)[1] / (12 + 4 * len(models))) - 2, 2))
+    rows, notes = _rows(grid, models, asked, how, most)
+    ax = layout.axes_or_new(ax)
+    layout.grow(ax, max(len(rows) * (12 + 7 * len(models)), 80) - layout.size_of(ax)[1])
+    noun = {"paired": "model", "disjoint": "segment", "folds": "fold"}[grid.relation]
+    entries = [Entry(Line2D([], [], **_look(i)), name, " ") for i, name in enumerate(models)]
+    notes.append(f"Bars are {text.level(confidence_level)} intervals.")
+    if worst := max(one.error_bounds.get(metric, 0) for one in grid.cells.values()):
+        notes.append(f"Scores were grouped on a grid, which moves this by {worst:.1e} at most.")
+    axis.frame(ax, asked.metric.label, grid="x")
+    axis.names_down(ax, [name for name, _ in rows])
+    head(ax, f"{asked.metric.label} by {noun}", entries * (len(models) > 1), notes)
+    _draw(ax, rows, asked.metric, has_total=bool(grid.parts))
+    return ax
+
+
+def _rows(
+    grid: Grid, models: list[str], asked: Measure, how: IntervalOptions, most: int
+) -> tuple[list[Row], list[str]]:
+    """The rows to draw, ending with the whole if there are parts, and notes on the rest."""
+
+    def estimates(some: Grid) -> dict[Key, Estimate]:
+        return {k: e.get("", _UNFIT) for k, e in some.estimates({"": asked}, how).items()}
+
+    if not grid.parts:
+        found = estimates(Grid.paired({m: grid.overall[m] for m in grid.models[:most]}))
+        notes = [f"The first {most} of {len(grid.models)} models."] * (len(grid.models) > most)
+        return [(key.model, [one]) for key, one in found.items()], notes
+    is_folds = grid.relation == "folds"
+    parts: list[Hashable] = grid.parts[:most] if is_folds else largest_parts(grid, most)
+    cells = {Key(m, part): grid.cells[Key(m, part)] for part in parts for m in models}
+    found = estimates(Grid("paired" if is_folds else "disjoint", cells, grid.overall))
+    rows = [("fold " * is_folds + str(p), [found[Key(m, p)] for m in models]) for p in parts]
+    if len(grid.parts) > _IN_OWN_ORDER and not is_folds:
+        rows.sort(key=lambda row: math.inf if math.isnan(row[1][0].value) else -row[1][0].value)
+    whole = estimates(grid if is_folds else Grid.paired(grid.overall))
+    rows.append(("Mean" if is_folds else "All rows", [whole[Key(m, None)] for m in models]))
+    which = f"The first {most} of" if is_folds else f"The {most} largest of"
+    notes = [f"{which} {len(grid.parts):,}."] * (len(grid.parts) > most)
+    more_models = len(grid.models) > len(models)
+    return rows, notes + [f"The first {len(models)} of {len(grid.models)} models."] * more_models
+
+
+def _look(index: int) -> dict[str, Any]:
+    return {"color": style.COLOURS[index], "marker": style.MARKERS[index], "markersize": 5.5}
+
+
+def _draw(ax: Axes, rows: list[Row], metric: Metric, *, has_total: bool) -> None:
+    count = len(rows[0][1])
+    size = min(style.NOTE_SIZE, 0.85 * layout.size_of(ax)[1] / len(rows))
+    if count == 1:
+        _write_figures(ax, [found[0].describe(metric.show) for _, found in rows], size)
+    ends = []
+    for row, (_, found) in enumerate(rows):
+        for index, one in enumerate(found):
+            y, look = row + 0.7 * ((index + 0.5) / count - 0.5), _look(index)
+            ax.add_line(Line2D([one.low, one.high], [y, y], color=look["color"], linewidth=1.5))
+            ax.add_line(Line2D([one.value], [y], zorder=3, **look))
+            ends += [end for end in (one.low, one.value, one.high) if math.isfinite(end)]
+        if all(math.isnan(one.value) for one in found):
+            reason = lettering.shortened(found[0].reason, layout.size_of(ax)[0], size)
+            where = {"transform": ax.get_yaxis_transform(), "va": "center", "zorder": 4}
+            backing = {"facecolor": "white", "linewidth": 0, "pad": 1}
+            ax.text(0.01, row, reason, size=size, color=style.MUTED, bbox=backing, **where)
+    if has_total:
+        ax.axhline(len(rows) - 1.5, color=style.GUIDE, linewidth=0.6)
+        for index, one in enumerate(rows[-1][1]):
+            if math.isfinite(one.value):
+                ax.axvline(one.value, color=style.COLOURS[index], linewidth=0.8, dashes=(3, 3))
+    low, high = min(ends, default=0), max(ends, default=1)
+    margin = 0.03 * (high - low) or 0.05
+    axis.scale(ax.xaxis, low - margin, high + margin, percent=metric.is_share)
+
+
+def _write_figures(ax: Axes, figures: list[str], size: float) -> None:
+    """In a column on the right, if that leaves the bars enough room."""
+    needed = max(lettering.width(one, size) for one in figures) + 6
+    if layout.size_of(ax)[0] - needed < 110:
+        return
+    layout.make_room(ax, right=needed - 10)
+    for row, words in enumerate(figures):
+        place = ax.get_yaxis_transform(), "offset points"
+        ax.annotate(words, (1, row), (6, 0), *place, va="center", size=size, color=style.MUTED)

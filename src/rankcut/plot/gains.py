@@ -1,0 +1,145 @@
+"""What taking rows from the top wins over taking them at random: gain and lift."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from rankcut import text
+from rankcut.analysis.bands import band_table
+from rankcut.analysis.gains import gains_table
+from rankcut.analysis.squares import positives_in_top
+from rankcut.errors import InputError
+from rankcut.evaluation import Evaluation
+from rankcut.inference.options import Seed
+from rankcut.plot import axis, style
+from rankcut.plot.chart import Chart, lacking
+from rankcut.plot.curves import BAND_GRID, SHARE_LABEL, finish_shares, outline
+from rankcut.plot.series import At, Result, Series, value_at
+
+_DOTTED = (0, (1, 2))
+# Above this share, lift rests on too few rows and would set the scale for the whole curve.
+_FIRST_SHARE = 0.01
+
+
+def gain(
+    result: Result,
+    *,
+    at: At = None,
+    band: bool | None = None,
+    confidence_level: float = 0.95,
+    rng: Seed = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """The share of positives found in each top share, beside random and perfect models.
+
+    Parameters
+    ----------
+    result, at, band, confidence_level, rng, ax
+        As for `roc`.
+
+    Examples
+    --------
+    >>> rk.plot.gain(both, at=rk.Cut(top=0.2)).get_title()
+    'Cumulative gain'
+    """
+    chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
+    for one, member in chart.members(lacking("recall")):
+        table = outline(member, ["share", "recall"], chart.point(member))
+        chart.curve(one, table["share"], table["recall"])
+        chart.guide([0, 1], [0, 1], "Random")
+        look = {"linestyle": _DOTTED, "linewidth": 1.3, "color": chart.guide_colour(one)}
+        chart.guide([0, member.prevalence, 1], [0, 1, 1], "Perfect", **look)
+        if chart.wants_band(member):
+            ends = band_table(member.ranking, "gain", BAND_GRID, chart.band_options)
+            chart.shade(one, ends["share"], ends["low"], ends["high"])
+        chart.dot(one, member, "share", "recall")
+    return finish_shares(chart, "Cumulative gain", SHARE_LABEL, "Share of positives found")
+
+
+def lift(
+    result: Result,
+    *,
+    at: At = None,
+    envelope: bool = False,
+    bins: Any = None,
+    band: bool | None = None,
+    confidence_level: float = 0.95,
+    rng: Seed = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """How many times richer in positives each top share is than the whole.
+
+    Parameters
+    ----------
+    envelope : bool, default False
+        Add the lower convex envelope, `Evaluation.lift_envelope`.
+    bins : int or array-like, optional
+        Draw each bin's own lift instead, for the bins of `Evaluation.gains`.
+    result, at, band, confidence_level, rng, ax
+        As for `roc`.
+
+    Examples
+    --------
+    >>> rk.plot.lift(ev, envelope=True).get_title(), rk.plot.lift(ev, bins=10).get_title()
+    ('Cumulative lift', 'Lift in each bin')
+    """
+    if envelope and bins is not None:
+        raise InputError(
+            "The envelope belongs to cumulative lift: give envelope or bins, not both."
+        )
+    chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
+    axis.shares(chart.ax.xaxis)
+    highest = max(chart.ax.dataLim.y1, 1.2)
+    for one, member in chart.members(lacking("lift")):
+        chart.guide([0, 1], [1, 1], "Random")
+        if bins is None:
+            highest = max(highest, _cumulative(chart, one, member))
+        else:
+            highest = max(highest, _per_bin(chart, one, member, bins))
+        if envelope:
+            _envelope(chart, one, member)
+    if bins is not None:
+        chart.key_boundary("share")
+    ax = chart.finish("Cumulative lift" if bins is None else "Lift in each bin")
+    axis.frame(ax, SHARE_LABEL, "Lift (times the overall rate)")
+    axis.scale(ax.yaxis, 0, 1.05 * highest)
+    return ax
+
+
+def _cumulative(chart: Chart, one: Series, member: Evaluation) -> float:
+    """Draw the curve, and return the height that it needs."""
+    point = chart.point(member)
+    at_cut = (value_at(point, "share") if point else 0) or 1
+    first = min(_FIRST_SHARE, at_cut)
+    shares = np.union1d(np.geomspace(first, 0.1, 30), [at_cut, *np.arange(10, 101) / 100])
+    found = positives_in_top(member.ranking, shares) / member.ranking.positive.total / shares
+    chart.curve(one, shares, found)
+    chart.dot(one, member, "share", "lift")
+    if not chart.wants_band(member):
+        return float(found.max())
+    ends = band_table(member.ranking, "lift", shares, chart.band_options)
+    chart.shade(one, shares, ends["low"], ends["high"])
+    return float(min(ends["high"].max(), 1.2 * found.max()))
+
+
+def _per_bin(chart: Chart, one: Series, member: Evaluation, bins: Any) -> float:
+    table = gains_table(member.ranking, bins, None)
+    edges, found = np.append(0, table["share"]), table["bin_lift"]
+    if chart.is_single:
+        look = {"color": style.POSITIVE, "edgecolor": "white", "align": "edge"}
+        chart.name(one, chart.ax.bar(edges[:-1], found, np.diff(edges), **look)[0])
+    else:
+        chart.curve(one, edges.repeat(2)[1:-1], found.repeat(2))
+    chart.boundary(chart.ax, member, "share")
+    return float(found.max())
+
+
+def _envelope(chart: Chart, one: Series, member: Evaluation) -> None:
+    found = member.lift_envelope()
+    look: dict[str, Any] = {"color": style.INK, "linewidth": 1, "marker": "o", "markersize": 3}
+    chart.key(Line2D([], [], **look), f"Lower envelope from {text.percent(found.share[0])}")
+    if not chart.is_single:
+        look["color"] = chart.look(one)["color"]
+    chart.ax.add_line(Line2D(found.share, found.lift, zorder=4, **look))

@@ -1,0 +1,145 @@
+"""Charts along the scale of the scores: their distributions, and the metrics at each."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, Polygon
+
+from rankcut.analysis.curves import outline_thresholds
+from rankcut.analysis.distributions import Bins, as_scores, bins_for, distribution_table
+from rankcut.analysis.stops import metrics_at
+from rankcut.errors import InputError
+from rankcut.metrics.registry import METRICS
+from rankcut.plot import axis, layout, style
+from rankcut.plot.chart import Chart
+from rankcut.plot.heading import name_panel
+from rankcut.plot.series import At, Result, Series
+
+CLASS_NAMES = ("Positives", "Negatives")
+MOST_PANELS = 6
+_RATES = {
+    "precision": (style.COLOURS[2], style.DASHES[1]),
+    "recall": (style.POSITIVE, style.DASHES[0]),
+    "f1": (style.COLOURS[3], style.DASHES[3]),
+    "share": (style.MUTED, style.DASHES[2]),
+}
+
+
+def class_names(labels: Sequence[str]) -> tuple[str, str]:
+    if isinstance(labels, str) or not hasattr(labels, "__len__") or len(labels) != 2:
+        raise InputError(f"labels must be two names, the positives' first, not {labels!r}.")
+    positive, negative = map(str, labels)
+    return positive, negative
+
+
+def _panels(
+    chart: Chart, title: str, bins: Any, ylabel: str
+) -> Iterator[tuple[Axes, Series, Bins]]:
+    """Finish the heading, then give each series a panel. A model's panels share their bins."""
+    shared = {
+        model: bins_for([m.ranking for s in chart.series if s.model == model for m in s.members], bins)
+        for model in dict.fromkeys(one.model for one in chart.series)
+    }  # fmt: skip
+    if any(found.is_clipped for found in shared.values()):
+        chart.notes.append("The most extreme scores are drawn at the ends of the scale.")
+    chart.key_boundary()
+    ax, count = chart.finish(title), len(chart.series)
+    columns = 1 if count < 3 else 2
+    panels = (
+        [ax] if count == 1 else layout.split(ax, count, columns=columns, gap=(44, 20), least=90)
+    )
+    for index, (panel, one) in enumerate(zip(panels, chart.series, strict=True)):
+        found = shared[one.model]
+        xlabel = "Score (log scale)" if found.is_log else "Score"
+        axis.frame(panel, xlabel * (index >= count - columns), ylabel * (count == 1), "y")
+        points = filter(None, map(chart.point, one.members))
+        axis.scores(panel, found, [point.threshold for point in points])
+        if count > 1:
+            name_panel(panel, one.name)
+        for member in one.members:
+            chart.boundary(panel, member)
+        yield panel, one, found
+
+
+def distributions(
+    result: Result,
+    *,
+    at: At = None,
+    bins: Any = None,
+    labels: Sequence[str] = CLASS_NAMES,
+    ax: Axes | None = None,
+) -> Axes:
+    """Both classes' scores, each adding up to 100%, with the boundary of the cut.
+
+    Parameters
+    ----------
+    result : Evaluation or Collection
+        Each model or segment gets a panel, up to six.
+    bins : int or array-like, optional
+        As for `Evaluation.distributions`.
+    labels : pair of str, default ("Positives", "Negatives")
+    at, ax
+        As for `roc`.
+
+    Examples
+    --------
+    >>> rk.plot.distributions(ev, at=0.3).get_xlabel()
+    'Score'
+    """
+    names = class_names(labels)
+    chart = Chart(result, ax, at, most=MOST_PANELS)
+    alpha = 0.32 / len(chart.series[0].members)
+    looks = {
+        column: {"edgecolor": colour, "facecolor": to_rgba(colour, alpha), "linestyle": dashes}
+        for column, colour, dashes in (
+            ("positive_share", style.POSITIVE, style.DASHES[0]),
+            ("negative_share", style.NEGATIVE, style.DASHES[5]),
+        )
+    }
+    for name, look in zip(names, looks.values(), strict=True):
+        chart.key(Patch(**look), name)
+    for panel, one, found in _panels(chart, "Scores in each class", bins, "Share of the class"):
+        tables = [distribution_table(member.ranking, found.edges) for member in one.members]
+        drawn = [(t[c], look) for t in tables for c, look in looks.items() if t[c].sum() > 0]
+        for shares, look in drawn:
+            corners = np.column_stack([found.edges.repeat(2), np.pad(shares.repeat(2), 1)])
+            width = 0.8 if one.is_folds else 1.4
+            panel.add_artist(Polygon(corners, closed=False, linewidth=width, **look))
+        axis.scale(panel.yaxis, 0, 1.04 * max(s.max() for s, _ in drawn), percent=True)
+    return chart.ax
+
+
+def thresholds(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
+    """Precision, recall, F1 and the share flagged, at each threshold.
+
+    Parameters
+    ----------
+    result, at, ax
+        As for `distributions`.
+
+    Examples
+    --------
+    >>> rk.plot.thresholds(ev, at=rk.Cut(maximize="f1")).get_title()
+    'Metrics at each threshold'
+    """
+    chart = Chart(result, ax, at, most=MOST_PANELS)
+    width = 1 if chart.series[0].is_folds else 1.8
+    looks = {n: {"color": c, "linestyle": d, "linewidth": width} for n, (c, d) in _RATES.items()}
+    for name, look in looks.items():
+        chart.key(Line2D([], [], **look), METRICS[name].label)
+    for panel, one, found in _panels(chart, "Metrics at each threshold", None, ""):
+        low, high = panel.get_xlim()
+        even = (np.geomspace if found.is_log else np.linspace)(low, high, 200)
+        for ranking in (member.ranking for member in one.members):
+            scores = outline_thresholds(ranking, 300)
+            scores = np.union1d(scores[(scores > low) & (scores < high)], as_scores(ranking, even))
+            table = metrics_at(ranking, scores, _RATES)
+            for name, look in looks.items():
+                panel.add_line(Line2D(scores, table[name][1:], drawstyle="steps-pre", **look))
+        axis.shares(panel.yaxis)
+        panel.xaxis.label.set_text(panel.get_xlabel().replace("Score", "Threshold"))
+    return chart.ax

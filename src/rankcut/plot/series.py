@@ -1,0 +1,127 @@
+"""What a plot is given, as a list of series, and the figures that it asks of each."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeAlias
+
+from rankcut import text
+from rankcut.collection import Collection
+from rankcut.collection.grid import Grid, Key
+from rankcut.collection.tables import key_label
+from rankcut.errors import InputError, RankcutWarning
+from rankcut.evaluation import Evaluation
+from rankcut.inference.options import IntervalOptions
+from rankcut.metrics.cut import KS_POINT, Cut, as_cut
+from rankcut.metrics.measure import measure
+from rankcut.plot.style import COLOURS
+from rankcut.point import Point
+from rankcut.results import Estimate
+
+Result: TypeAlias = Evaluation | Collection
+At: TypeAlias = Cut | float | None
+
+MOST_SERIES = len(COLOURS)
+MOST_FOLDS = 25
+UNNAMED = "Model"
+
+
+class MovingCut(Cut):
+    """A cut that a page will move, so a chart marks it but writes none of its figures."""
+
+
+class Series(NamedTuple):
+    """What gets one style and one name: an evaluation, or the folds of a model."""
+
+    name: str
+    members: list[Evaluation]
+    model: str
+    is_folds: bool = False
+
+
+def as_grid(result: Any) -> Grid:
+    if isinstance(result, Evaluation):
+        return Grid.paired({UNNAMED: result})
+    if isinstance(result, Collection):
+        return result.grid
+    raise InputError(
+        f"This takes the result of rk.evaluate, rk.compare, rk.segments or rk.cross_validate, "
+        f"not {type(result).__name__}."
+    )
+
+
+def largest_parts(grid: Grid, most: int) -> list[Any]:
+    """The segments with the most rows, in their own order."""
+    rows = {part: grid.cells[Key(grid.models[0], part)].n_rows for part in grid.parts}
+    kept = set(sorted(rows, key=lambda part: -rows[part])[:most])
+    return [part for part in grid.parts if part in kept]
+
+
+def series_of(grid: Grid, most: int = MOST_SERIES) -> tuple[list[Series], list[str]]:
+    """At most that many series, and notes on any that are left out."""
+    models, notes = grid.models[:most], []
+    if len(models) < len(grid.models):
+        notes.append(f"The first {len(models)} of {len(grid.models)} models.")
+    if grid.relation == "folds":
+        folds = grid.parts[:MOST_FOLDS]
+        some = "" if folds == grid.parts else f"the first {len(folds)} of "
+        notes.append(f"A line for each of {some}{text.plural(len(grid.parts), 'fold')}.")
+        found = [Series(m, [grid.cells[Key(m, fold)] for fold in folds], m, True) for m in models]
+        return found, notes
+    parts = largest_parts(grid, most // len(models)) if grid.parts else [None]
+    if len(parts) < len(grid.parts):
+        some = f"{len(parts)} largest" if len(parts) > 1 else "largest"
+        notes.append(f"The {some} of {len(grid.parts):,} segments.")
+    keys = [Key(model, part) for part in parts for model in models]
+    return [Series(key_label(grid, key), [grid.cells[key]], key.model) for key in keys], notes
+
+
+def point_of(grid: Grid, series: Series, member: Evaluation, at: Cut | float) -> Point:
+    """A member's operating point. Segments share the threshold that the cut gives on all rows."""
+    cut = Cut(**as_cut(at).arguments)
+    return member.at(grid.shared(measure("share", cut), series.model).cut)
+
+
+def value_at(point: Point, name: str) -> float:
+    """A metric or the threshold at a point: NaN where undefined, with no warning."""
+    if name == "threshold":
+        return point.threshold
+    return measure(name, point.threshold).value(point.ranking)[0]
+
+
+def cut_or_default(grid: Grid, at: At) -> tuple[Cut, str]:
+    """The cut to show, and a sentence on where it came from."""
+    if at is not None:
+        cut = as_cut(at)
+        chosen = f"The data chose this cut ({cut.describe()}), so its figures are in-sample."
+        return cut, chosen if cut.threshold is None else "This threshold was given."
+    rankings = [one.ranking for one in (grid.overall or grid.cells).values()]
+    if all(len(part) for ranking in rankings for part in ranking.classes):
+        return KS_POINT, (
+            "No cut was given, so this is the KS point, where the classes are furthest apart. "
+            "Its figures are in-sample."
+        )
+    cut = Cut(0.5) if all(ranking.is_probability for ranking in rankings) else Cut(top=0.5)
+    instead = "the threshold is 0.5" if cut.threshold else "the top half is flagged"
+    return cut, f"No cut was given, and with one class there is no KS point, so {instead}."
+
+
+def estimates_of(
+    member: Evaluation, names: Sequence[str], options: IntervalOptions
+) -> dict[str, Estimate]:
+    """Estimates, kept with the evaluation because a page asks for each more than once."""
+    memo = member.ranking.memo
+    if not isinstance(options.rng, int):
+        return member.estimates(names, options)
+    found = {name: memo.get((name, options)) for name in names}
+    found |= member.estimates([name for name in names if found[name] is None], options)
+    memo.update({(name, options): one for name, one in found.items()})
+    return found  # type: ignore[return-value]
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For charts and pages, which write out what is undefined instead of warning of it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RankcutWarning)
+        yield
