@@ -35,7 +35,8 @@ class Features:
 
     def take(self, rows: Array) -> Any:
         """A copy of some rows."""
-        return self.native[rows]
+        # `take` is the quicker, but would first copy an array that is stored by column.
+        return self.native.take(rows, 0) if self.native.flags.c_contiguous else self.native[rows]
 
     def select(self, positions: Sequence[int]) -> Any:
         return self.native[:, list(positions)]
@@ -73,6 +74,9 @@ class _Sparse(Features):
     @property
     def row_bytes(self) -> int:
         return int(_OTHER_CELL_BYTES * (1 + self.native.nnz // self.n_rows))
+
+    def take(self, rows: Array) -> Any:
+        return self.native[rows]
 
     def mixed(self, rows: Array, donors: Array, group: Array) -> Any:
         # Entries are moved, not added: to XGBoost a stored zero differs from an absent one.

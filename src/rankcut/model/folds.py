@@ -62,7 +62,7 @@ class Folds:
             raise InputError("cv must give folds, each with rows to train on and rows to test on.")
 
     def _kept(self, positions: Array) -> Array:
-        return positions[self._place[positions] >= 0]  # type: ignore[no-any-return]
+        return positions[self._place[positions] >= 0]
 
     @property
     def overlap(self) -> float:

@@ -56,7 +56,7 @@ def scorer(
     if isinstance(metric, Cut) and at is None:
         if metric.aim.higher_is_better is None:
             raise InputError(f'Name what to score at this cut: rk.scorer("recall", at={metric!r}).')
-        metric, at = metric.aim.name, metric
+        at, metric = metric, str(metric.aim.name)
     asked = directed(metric, at, options)
     check_prevalence(prevalence)
     check_request(Request(None, {}, payoff=payoff))

@@ -6,12 +6,14 @@ exactly, as they do in the model, whatever was subtracted and added on the way.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from rankcut.model.features import Features
-from rankcut.model.pipelines import exact_type
+from rankcut.model.pipelines import exact_type, steps_of
 from rankcut.model.prediction import Predictor
 from rankcut.model.workers import Map
 from rankcut.results import Array
@@ -88,6 +90,33 @@ class LinearEngine:
             yield self._scores(margins)
 
 
+def _reach(matrix: Any, sizes: Array) -> float:
+    """A bound on any sum of terms, one from each column: rough if that will do."""
+    rough = max(float(matrix.max()), -float(matrix.min())) * float(sizes.sum())
+    if rough < 2.0**10:
+        return rough
+    largest = abs(matrix.astype(float, copy=False)).max(axis=0)
+    return float(
+        np.ravel(largest if isinstance(largest, np.ndarray) else largest.toarray()) @ sizes
+    )
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def quiet_blas(model: Any) -> AbstractContextManager[Any]:
+    """Predict with a linear model on one thread: BLAS's others would spin on long afterwards,
+    on the cores that the shuffling needs.
+    """
+    if exact_type(steps_of(model, exact=True)[-1]) not in _LINEAR:
+        return nullcontext()
+    return _thread_pools().limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
+
+
 def linear_engine(predictor: Predictor, table: Features, dtype: Any) -> LinearEngine | None:
     model = predictor.model
     if exact_type(model) not in _LINEAR or getattr(model, "loss", None) == "modified_huber":
@@ -96,9 +125,7 @@ def linear_engine(predictor: Predictor, table: Features, dtype: Any) -> LinearEn
     if matrix is None or not isinstance(model.coef_, np.ndarray):
         return None
     slopes = np.asarray(model.coef_, float).ravel()
-    ends = (matrix.min(axis=0), matrix.max(axis=0))
-    largest = np.abs([np.ravel(e.toarray() if table.is_sparse else e).astype(float) for e in ends])
-    reach = float(largest.max(axis=0) @ np.abs(slopes))
+    reach = _reach(matrix, np.abs(slopes))
     if not reach < _WIDEST_MARGIN:
         return None
     return LinearEngine(predictor, matrix, slopes, reach, dtype)

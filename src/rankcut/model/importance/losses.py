@@ -20,6 +20,7 @@ from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import RESOLUTION, resample
 from rankcut.metrics.measure import Measure
 from rankcut.model.importance.sample import Sample
+from rankcut.model.importance.wins import Wins
 from rankcut.results import Array, Estimate
 
 _RESAMPLES = 400
@@ -45,12 +46,25 @@ class Baseline:
         self.sample, self.scores, self.confidence_level = sample, scores, confidence_level
         self.ranking = sample.ranking(scores)
         self.settled = {name: settle(self.ranking, one) for name, one in measures.items()}
-        self.values = {n: float(one.rule.of(self.ranking)) for n, one in self.settled.items()}
         wanted = [n for n, one in self.settled.items() if confidence_level and not one.reason]
         self.resampled = [n for n in wanted if not variance.is_analytic(measures[n])]
-        self.influence = {
-            n: _by_row(self.ranking, measures[n]) for n in wanted if n not in self.resampled
-        }
+        self.analytic = [n for n in wanted if n not in self.resampled]
+        is_plain = sample.weight is None and all(map(len, self.ranking.classes))
+        self._wins = Wins(sample.is_positive) if is_plain else None
+        self.before = self.measured(scores)
+
+    def measured(self, scores: Array) -> dict[str, tuple[float, Array | None]]:
+        """Each metric's value, with each row's influence where intervals are analytic."""
+        found: dict[str, tuple[float, Array | None]] = {}
+        ranking = None
+        for name, (rule, *_) in self.settled.items():
+            if self._wins and rule.metric.name == "roc_auc":
+                found[name] = self._wins.auc_and_influence(scores)
+                continue
+            ranking = ranking or self.sample.ranking(scores)
+            influence = _by_row(ranking, rule) if name in self.analytic else None
+            found[name] = float(rule.of(ranking)), influence
+        return found
 
 
 def _by_row(ranking: Ranking, measure: Measure) -> Array:
@@ -78,7 +92,7 @@ class _Influence:
             change *= weight
         self._squares += float(np.einsum("i,i", change, change))
         self._totals += change
-        self._totals += np.bincount(donors, change, len(change))
+        np.add.at(self._totals, donors, change)
 
     def standard_error(self, ranking: Ranking, n_repeats: int) -> float:
         weight = self._sample.weight
@@ -95,7 +109,7 @@ class Losses:
     def __init__(self, baseline: Baseline) -> None:
         self._baseline = baseline
         self._values: dict[str, list[float]] = {name: [] for name in baseline.settled}
-        self._influence = {name: _Influence(baseline.sample) for name in baseline.influence}
+        self._influence = {name: _Influence(baseline.sample) for name in baseline.analytic}
         self._held: list[tuple[Array, Array]] = []
         self._has_moved = False
 
@@ -104,8 +118,8 @@ class Losses:
         for scores, donors in zip(shuffled, all_donors, strict=True):
             if base.resampled and len(self._held) < _SHUFFLES_RESAMPLED:
                 self._held.append((scores.copy(), donors.copy()))
-            if scores is base.scores or np.array_equal(scores, base.scores):
-                for name, value in base.values.items():
+            if np.array_equal(scores, base.scores):
+                for name, (value, _) in base.before.items():
                     self._values[name].append(value)
             else:
                 self._add_changed(scores, donors)
@@ -117,20 +131,18 @@ class Losses:
                 "The model gave NaN for rows with a shuffled column. If some columns make sense "
                 'only together, shuffle them together with groups={"name": [columns]}.'
             )
-        ranking = base.sample.ranking(scores)
-        for name, settled in base.settled.items():
-            self._values[name].append(float(settled.rule.of(ranking)))
-            if name in self._influence:
+        for name, (value, influence) in base.measured(scores).items():
+            self._values[name].append(value)
+            if influence is not None and name in self._influence:
                 with np.errstate(invalid="ignore"):
-                    change = _by_row(ranking, settled.rule)
-                    change -= base.influence[name]
-                    self._influence[name].add(change, donors)
+                    influence -= base.before[name][1]
+                    self._influence[name].add(influence, donors)
 
     def importance(self, name: str) -> Importance:
         base, settled = self._baseline, self._baseline.settled[name]
         metric = settled.rule.metric
         with np.errstate(invalid="ignore"):
-            losses = base.values[name] - np.array(self._values[name])
+            losses = base.before[name][0] - np.array(self._values[name])
             losses = 0.0 - losses if metric.higher_is_better is False else losses
             value, std = float(losses.mean()), float(losses.std())
         estimate = Estimate(value, reason=settled.reason)

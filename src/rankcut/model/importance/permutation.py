@@ -18,6 +18,7 @@ from rankcut.metrics.measure import Measure, measure, option_names
 from rankcut.metrics.registry import lookup
 from rankcut.model.features import Features, features_of
 from rankcut.model.importance.groups import column_groups
+from rankcut.model.importance.linear import quiet_blas
 from rankcut.model.importance.losses import Importance
 from rankcut.model.importance.sample import Sample, single_rows
 from rankcut.model.importance.shuffling import Plan, importances
@@ -157,19 +158,20 @@ def scored_rows(
     predictor: Predictor, table: Features, rows: Rows, nan_policy: NanPolicy
 ) -> tuple[Features, Rows, Array]:
     """The rows in use, as features and as truth, with the model's scores for them."""
-    assert rows.kept is not None
-    # The model gets a copy, since some overwrite what they are given.
-    scores = predictor(table.take(rows.kept))
+    kept = rows.kept
+    assert kept is not None
+    with quiet_blas(predictor.model):
+        scores = predictor(table.take(kept))  # a copy, since some models overwrite their input
     if (missing := np.isnan(scores)).any():
         if nan_policy == "raise":
-            where = f"position {rows.kept[missing.argmax()]:,}"
+            where = f"position {kept[missing.argmax()]:,}"
             raise refusals.missing_values("The model's output", int(missing.sum()), where)
         if missing.all():
             raise refusals.no_rows()
         rows = rows._replace(n_omitted=rows.n_omitted + int(missing.sum()))
         return scored_rows(predictor, table, rows.take(np.flatnonzero(~missing)), "raise")
-    if not np.array_equal(rows.kept, np.arange(table.n_rows)):
-        table = features_of(table.take(rows.kept))
+    if not np.array_equal(kept, np.arange(table.n_rows)):
+        table = features_of(table.take(kept))
     return table, rows, scores
 
 

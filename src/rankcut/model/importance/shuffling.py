@@ -1,6 +1,7 @@
 """Run every shuffle of every group, a memory-sized tile of them at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from rankcut.model.prediction import Predictor
 from rankcut.model.workers import Map, worker_count, workers
 from rankcut.progress import tracked
 from rankcut.results import Array
-from rankcut.threads import WORKERS, spans
+from rankcut.threads import WORKERS, each, spans
 
 # A tile holds this many scores at most, and one group's share of it an eighth as many.
 TILE_SCORES = 8 * 2**20
@@ -47,7 +48,8 @@ def importances(
     engine, groups = choose_engine(predictor, table, scores, groups, plan.n_repeats, thresholds)
     baseline = Baseline(sample, engine.baseline, plan.measures, plan.confidence_level)
     alone = engine.calls_model or sample.size < _ROWS_WORTH_THREADS
-    with workers(worker_count(plan.n_jobs, 1 if alone else WORKERS)) as run:
+    count = worker_count(plan.n_jobs, 1 if alone else WORKERS)
+    with nullcontext(each) if count == WORKERS and not alone else workers(count) as run:
         found = _by_tile(engine, baseline, groups, plan.n_repeats, run)
         return list(tracked(found, len(groups), "Shuffling"))
 
@@ -57,7 +59,7 @@ def _by_tile(
 ) -> Iterator[dict[str, Importance]]:
     sample = baseline.sample
     repeats = spans(n_repeats, max(TILE_SCORES // 8 // sample.size, 1))
-    per_group = (repeats[0].stop + len(baseline.influence)) * sample.size
+    per_group = (repeats[0].stop + len(baseline.analytic)) * sample.size
     if baseline.resampled and len(repeats) > 1:
         per_group += 10 * sample.size
 
