@@ -17,6 +17,7 @@ from rankcut.results import Array, Table
 
 _RESOLUTION = 128
 _FEW_NEGATIVES = 8
+_BOX = 1.75  # a box reaches further along its diagonal; set by simulation
 
 
 class _Curve(NamedTuple):
@@ -70,7 +71,15 @@ def _ends(
         return scales.wilson_from_se(y, scales.spread(draws), size, critical)
     low, high = scales.wilson_from_se(y, scales.spread(draws), size, critical)
     if kind == "roc":
-        low = np.minimum(low, _near_the_axis(ranking, x, critical))
+        floor, ceiling = _corners(ranking, x, critical)
+        boxed = simultaneous | (x * design.effective_sizes(ranking)[1] < _FEW_NEGATIVES)
+        low = np.where(boxed, np.minimum(low, floor), low)
+        if simultaneous:
+            # Half a row of continuity: this far out, Wilson is too bold about small counts.
+            low, high = (
+                (low - 0.5 / size).clip(0),
+                (np.maximum(high, ceiling) + 0.5 / size).clip(max=1),
+            )
     else:
         low[x == 0] = high[x == 0] = 0
         if ranking.fixed_prevalence:
@@ -88,16 +97,15 @@ def _widest_excursion(draws: Array, y: Array, size: float, level: float) -> floa
     return float(scales.quantiles(np.abs(angles).max(axis=1), [level])[0])
 
 
-def _near_the_axis(ranking: Ranking, fpr: Array, critical: float) -> Array:
-    """A floor where a handful of negatives set the threshold.
+def _corners(ranking: Ranking, fpr: Array, critical: float) -> scales.Ends:
+    """The band swept by a box of Wilson intervals around each point of the ROC curve.
 
-    No resample holds a negative above the highest one seen, though new data will.
+    It needs no slope, which resamples get wrong where a few negatives set the threshold: none
+    holds a negative above the highest one seen, though new data will.
     """
     positives, negatives = design.effective_sizes(ranking)
-    few = fpr * negatives < _FEW_NEGATIVES
-    floor = np.ones(len(fpr))
-    if few.any():
-        safe = fpr[few] - critical * np.sqrt(fpr[few] * (1 - fpr[few]) / negatives) / 1.5
-        recall = np.where(safe > 0, curves.recall_at_fpr(ranking.table, safe.clip(0)), 0)
-        floor[few] = scales.wilson(recall, positives, critical / 1.5)[0]
-    return floor
+    each_way = critical / _BOX
+    reach = each_way * np.sqrt(fpr * (1 - fpr) / negatives)
+    left, right = (curves.recall_at_fpr(ranking.table, (fpr + r).clip(0)) for r in (-reach, reach))
+    low = scales.wilson(np.where(fpr > reach, left, 0).clip(0, 1), positives, each_way)[0]
+    return low, scales.wilson(right.clip(0, 1), positives, each_way)[1]

@@ -17,14 +17,14 @@ def gains_table(ranking: Ranking, bins: Any, options: IntervalOptions | None) ->
     """A row per bin from the top, with intervals unless ``options`` is None."""
     share = shares_grid(bins, "bins")
     table, thresholds = ranking.table, ranking.placement.steps.thresholds
-    rows = share * ranking.total
+    rows = share * table.total
     positives = np.interp(rows, table.flagged, table.tp)
     rows_in_bin, positives_in_bin = np.diff(rows, prepend=0), np.diff(positives, prepend=0)
     first = table.flagged.searchsorted((rows - rows_in_bin) * (1 + 1e-12), "right")
     last = table.flagged.searchsorted(rows * (1 - 1e-12))
     with np.errstate(all="ignore"):
-        gain = positives / ranking.positive.total
-        negative_share = np.interp(rows, table.flagged, table.fp) / ranking.negative.total
+        gain = positives / table.positives
+        negative_share = np.interp(rows, table.flagged, table.fp) / table.negatives
         gains = {
             "share": share,
             "rows": rows_in_bin,

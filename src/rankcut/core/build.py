@@ -6,7 +6,7 @@ import numpy as np
 
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import ClassScores, merged
-from rankcut.core.sorting import sort_in_place, sort_with_order
+from rankcut.core.sorting import gather, sort_in_place, sort_with_order
 from rankcut.core.tally import tally
 from rankcut.results import Array
 from rankcut.threads import each
@@ -46,14 +46,12 @@ def _sorted_classes(
             own = scores.compress(members)
             sort_in_place(own)
             return ClassScores(own, sums)
-        positions = np.flatnonzero(members)
-        own, order = sort_with_order(scores.take(positions))
-        positions = positions.take(order)
+        own, positions = sort_with_order(scores, members.nonzero()[0])
         return ClassScores(
             own,
-            {name: values.take(positions) for name, values in sums.items()},
-            None if rows is None else rows.take(positions),
-            None if clusters is None else clusters.take(positions),
+            {name: gather(values, positions) for name, values in sums.items()},
+            None if rows is None else gather(rows, positions),
+            None if clusters is None else gather(clusters, positions),
         )
 
     # Classes of like size get a thread each; otherwise the threads share the larger one's sort.

@@ -33,16 +33,28 @@ class Placement:
         return search_sorted(self._negative, self._positive)
 
     @cached
-    def negatives_not_above(self) -> Array:
-        """The same with ties included: the very same array when the classes share no score."""
-        below = self.negatives_below
-        if not len(self._negative):
-            return below
-        tied = (self._negative.take(below, mode="clip") == self._positive).nonzero()[0]
+    def ties(self) -> tuple[Array, Array]:
+        """The positive entries that share a score with a negative, and where those negatives end."""
+        below, negative = self.negatives_below, self._negative
+        if not len(negative):
+            return below[:0], below[:0]
+        tied = (negative.take(below, mode="clip") == self._positive).nonzero()[0]
         if not len(tied):
-            return below
-        result = below.copy()
-        result[tied] = self._negative.searchsorted(self._positive.take(tied), "right")
+            return tied, tied
+        # Most ties are with a single entry, which needs no second search.
+        scores, ends = self._positive.take(tied), below.take(tied) + 1
+        longer = (negative.take(ends, mode="clip") == scores).nonzero()[0]
+        ends[longer] = negative.searchsorted(scores.take(longer), "right")
+        return tied, ends
+
+    @cached
+    def negatives_not_above(self) -> Array:
+        """For each positive entry, how many negative entries score less or the same."""
+        tied, ends = self.ties
+        if not len(tied):
+            return self.negatives_below
+        result = self.negatives_below.copy()
+        result[tied] = ends
         return result
 
     @cached

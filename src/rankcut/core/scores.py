@@ -69,7 +69,7 @@ class ClassScores:
     @cached
     def total(self) -> Any:
         """The class's weight: a NumPy scalar, or one per resample."""
-        return np.float64(len(self.scores)) if self.weight is None else self.above(0)
+        return np.float64(len(self.scores)) if self.weight is None else self.weight.sum(axis=-1)
 
     @cached
     def n_rows(self) -> int:

@@ -5,6 +5,7 @@ import numpy as np
 from rankcut.results import Array
 from rankcut.threads import WORTH_A_THREAD, each, spans
 
+_BLOCK = 65_536
 _SEARCH_BLOCK = 4096
 
 
@@ -18,27 +19,49 @@ def sort_in_place(values: Array) -> None:
     list(each(np.ndarray.sort, (values[:middle], values[middle:])))
 
 
-def sort_with_order(values: Array) -> tuple[Array, Array]:
-    """The sorted values and where each came from.
+def gather(values: Array, positions: Array) -> Array:
+    """``values.take(positions)``, shared between threads."""
+    if len(positions) < 2 * WORTH_A_THREAD:
+        return values.take(positions)
+    values, found = np.ascontiguousarray(values), np.empty(len(positions), values.dtype)
+    blocks = spans(len(positions), _BLOCK)
+    list(each(lambda block: values.take(positions[block], out=found[block], mode="wrap"), blocks))
+    return found
+
+
+def sort_with_order(values: Array, positions: Array | None = None) -> tuple[Array, Array]:
+    """The values at ``positions`` (all by default) in ascending order, and their positions.
 
     ``argsort`` is several times slower than ``sort``, so each position is written into the
     lowest bits of its value and carried along. Values that differ only in those bits are then
     put right.
     """
-    if len(values) < 4096 or values.dtype not in (np.float32, np.float64):
-        order = values.argsort()
+    wanted = np.arange(len(values)) if positions is None else positions
+    if len(wanted) < 4096 or values.dtype not in (np.float32, np.float64):
+        order = wanted.take(values.take(wanted).argsort())
         return values.take(order), order
+    values = np.ascontiguousarray(values)
     low_bits = (1 << (len(values) - 1).bit_length()) - 1
-    largest = np.finfo(values.dtype).max  # an infinity with bits set would be NaN
-    keys = values.clip(-largest, largest).astype(np.float64, copy=False)
+    keys = np.empty(len(wanted))
     order = keys.view(np.int64)
-    order &= ~low_bits
-    order |= np.arange(len(values))
+
+    def pack(block: slice) -> None:
+        keys[block] = _upper_bits(values.take(wanted[block]), low_bits)
+        order[block] |= wanted[block]
+
+    list(each(pack, spans(len(wanted), _BLOCK), len(wanted)))
     sort_in_place(keys)
     order &= low_bits
-    ordered = values.take(order)
+    ordered = gather(values, order)
     _repair(ordered, order, low_bits)
     return ordered, order
+
+
+def _upper_bits(values: Array, low_bits: int) -> Array:
+    largest = np.finfo(values.dtype).max  # an infinity with bits set would be NaN
+    upper = values.clip(-largest, largest).astype(np.float64, copy=False)
+    upper.view(np.int64)[:] &= ~low_bits
+    return upper
 
 
 def _repair(ordered: Array, order: Array, low_bits: int) -> None:
@@ -46,12 +69,12 @@ def _repair(ordered: Array, order: Array, low_bits: int) -> None:
     descents = np.flatnonzero(ordered[1:] < ordered[:-1])
     if not len(descents):
         return
-    largest = np.finfo(ordered.dtype).max
-    coarse = ordered.clip(-largest, largest).astype(np.float64, copy=False)
-    coarse.view(np.int64)[:] &= ~low_bits
-    mixed = np.unique(coarse[descents])
-    starts = coarse.searchsorted(mixed)
-    lengths = coarse.searchsorted(mixed, "right") - starts
+    mixed = np.unique(_upper_bits(ordered[descents], low_bits))
+    furthest = (np.abs(mixed).view(np.int64) | low_bits).view(np.float64)
+    furthest[furthest >= np.finfo(ordered.dtype).max] = np.inf
+    # A stretch is out of order only within itself, so a search for its bounds still finds them.
+    starts = ordered.searchsorted(np.where(mixed > 0, mixed, -furthest))
+    lengths = ordered.searchsorted(np.where(mixed < 0, mixed, furthest), "right") - starts
     slots = np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
     sources = slots[ordered[slots].argsort()]
     ordered[slots], order[slots] = ordered[sources], order[sources]
@@ -71,7 +94,7 @@ def search_sorted(haystack: Array, needles: Array) -> Array:
         ):
             np.add(haystack[low:high].searchsorted(some[block]), low, out=out[block])
 
-    list(each(search, spans(len(needles), 16 * _SEARCH_BLOCK), len(needles)))
+    list(each(search, spans(len(needles), _BLOCK), len(needles)))
     return found
 
 

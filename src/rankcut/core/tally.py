@@ -13,7 +13,7 @@ from rankcut.threads import each, spans
 _MIN_ROWS = 50_000
 _SAMPLE = 4096
 _MOST_DISTINCT = 1200
-_BLOCK = 65_536
+_BLOCK = 250_000
 _MULTIPLIERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93)
 
 
@@ -29,7 +29,7 @@ class _Table:
     """Scores by slot. Where two collide one is left out, and its rows count as missed."""
 
     def __init__(self, scores: Array, multiplier: int) -> None:
-        bits = max(8, (16 * len(scores)).bit_length())
+        bits = min(max(8, (16 * len(scores)).bit_length()), 14)
         width = 8 * scores.itemsize
         self._unsigned = np.dtype(f"u{scores.itemsize}")
         self._multiplier = self._unsigned.type(multiplier >> (64 - width) | 1)
@@ -56,22 +56,27 @@ def tally(is_positive: Array, scores: Array, sums: Mapping[str, Array]) -> Tally
     table = min((_Table(sample[starts], m) for m in _MULTIPLIERS), key=lambda t: t.collisions)
     size = 2 * len(table.scores)
 
-    def add_up(part: slice) -> tuple[dict[str, Array], Array]:
-        totals: dict[str, Array] = {}
-        missed = []
-        for start in range(part.start, part.stop, _BLOCK):
-            block = slice(start, min(start + _BLOCK, part.stop))
-            cells = table.slots(scores[block])
-            absent = np.flatnonzero(table.scores.take(cells, mode="wrap") != scores[block])
-            cells += cells
-            cells += is_positive[block]
-            cells[absent] = size
-            missed.append(absent + start)
-            for name, values in _additive({n: v[block] for n, v in sums.items()}).items():
-                totals[name] = totals.get(name, 0.0) + np.bincount(cells, values, size + 1)
-        return totals, np.concatenate(missed)
+    def add_up(block: slice) -> tuple[dict[str, Array], Array]:
+        slots = table.slots(scores[block])
+        missed = np.flatnonzero(table.scores.take(slots) != scores[block])
+        cells = slots.astype(np.uint16)
+        cells += cells
+        cells += is_positive[block].view(np.uint8)
+        cells[missed] = size
+        totals = {}
+        if sums:
+            slots[:] = cells
+            columns = _additive({name: values[block] for name, values in sums.items()})
+            totals = {name: np.bincount(slots, v, size + 1) for name, v in columns.items()}
+        if COUNT not in totals:
+            # Sorting 16-bit codes beats bincount, and lets other threads run.
+            cells.sort()
+            starts = run_starts(cells)
+            totals[COUNT] = np.zeros(size + 1)
+            totals[COUNT][cells[starts]] = np.diff(starts, append=len(cells))
+        return totals, missed + block.start
 
-    results = list(each(add_up, spans(len(scores), 4 * _BLOCK), len(scores)))
+    results = list(each(add_up, spans(len(scores), _BLOCK), len(scores)))
     totals = {name: np.sum([r[0][name] for r in results], axis=0) for name in results[0][0]}
 
     def one_class(offset: int) -> ClassScores:
@@ -81,8 +86,7 @@ def tally(is_positive: Array, scores: Array, sums: Mapping[str, Array]) -> Tally
     return Tally(one_class(1), one_class(0), np.concatenate([r[1] for r in results]))
 
 
-def _additive(sums: Mapping[str, Array]) -> dict[str, Array | None]:
-    """The columns to total; None counts rows."""
+def _additive(sums: Mapping[str, Array]) -> dict[str, Array]:
     rows = ClassScores(np.empty(0), sums)
     squares = {n: rows.column(n) for n in rows.additive_names() if n.endswith(SQUARED)}
-    return {COUNT: None, **sums, **squares}
+    return {**sums, **squares}

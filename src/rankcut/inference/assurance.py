@@ -26,6 +26,8 @@ from rankcut.metrics.search import (
 from rankcut.results import Array
 
 _GROWTH = 1.02
+_START_RATIO = 2.5
+_NEIGHBOURS = 30
 
 
 def resolve(ranking: Ranking, cut: Cut) -> tuple[Any, Cut]:
@@ -49,10 +51,10 @@ def _assured(ranking: Ranking, cut: Cut, risk: float) -> tuple[Any, Cut]:
     for name, least in cut.floors.items():
         p_values = _p_values(ranking, thresholds, counts, name, least)
         share = risk / len(cut.floors)
-        # Recall and specificity move one way with the threshold, so searching costs nothing.
-        allowed &= (
-            _in_sequence(p_values, counts, share) if name == "precision" else p_values <= share
-        )
+        if name == "precision":
+            allowed &= _in_sequence(p_values, _starts(ranking, counts, least, share), share)
+        else:  # these move one way with the threshold, so the search costs nothing
+            allowed &= p_values <= share
     index, found = best_index(counts, replace(cut, confidence=None), allowed)
     if not found or too_little(ranking, ()):
         raise UnreachableError(
@@ -99,15 +101,21 @@ def _p_values(
 
 
 def _row_weight(ranking: Ranking, thresholds: Array, cell: str) -> Any:
-    """What one row of a cell weighs: the larger of what is seen there and in its whole class."""
+    """What one row of a cell weighs. Its neighbours speak for a cell that holds few or none."""
     part = ranking.positive if cell in ("tp", "fn") else ranking.negative
+    if not len(part):
+        return max(other.weight_per_row for other in ranking.classes)
     index = np.append(len(part), part.first_flagged(thresholds))
-    totals = [part.above(index, name) for name in (WEIGHT + SQUARED, WEIGHT)]
-    if cell in ("fn", "tn"):
-        totals = [values[-1] - values for values in totals]
-    with np.errstate(all="ignore"):
-        seen = np.where(totals[1] > 1e-9 * part.total, totals[0] / totals[1], 0)
-    return np.maximum(seen, part.weight_per_row)
+
+    def weight(reach: int) -> Any:
+        low, high = (index - reach, len(part)) if cell in ("tp", "fp") else (0, index + reach)
+        squares, total = (
+            part.above(np.maximum(low, 0), name) - part.above(np.minimum(high, len(part)), name)
+            for name in (WEIGHT + SQUARED, WEIGHT)
+        )
+        return squares / np.where(total > 0, total, np.inf)
+
+    return np.maximum(weight(0), weight(_NEIGHBOURS))
 
 
 def _design_effect(ranking: Ranking, thresholds: Array, name: str, binomial: Array) -> Array:
@@ -123,21 +131,26 @@ def _design_effect(ranking: Ranking, thresholds: Array, name: str, binomial: Arr
     return np.fmax(effects, max(np.median(known), 1) if len(known) else ranking.n_rows)  # type: ignore[no-any-return]
 
 
-def _in_sequence(p_values: Array, counts: Counts, risk: float) -> Array:
+def _in_sequence(p_values: Array, starts: Array, risk: float) -> Array:
     """Wiens's fallback test down the thresholds, which holds ``risk`` over all of them at once.
 
-    A threshold that passes hands its share of the risk on to the next. Fresh shares enter each
-    time the volume doubles, so that one failure among the first few rows does not end the search.
+    Each of ``starts`` gets an equal share of the risk, and a threshold that passes hands what it
+    holds on to the next.
     """
-    volumes = counts.flagged[1:] / counts.flagged[-1]
-    doublings = np.floor(np.log2(volumes / volumes[min(15, len(volumes) - 1)]).clip(-1))
-    starts = np.diff(doublings, prepend=-1 if len(volumes) > 64 else -2) > 0
-    if len(volumes) <= 64:
-        starts[:] = True
+    shares = np.bincount(starts, minlength=len(p_values)) * risk / len(starts)
     passed, carried = np.zeros(len(p_values), bool), 0.0
-    for index, fresh in enumerate(starts * risk / starts.sum(), 1):
+    for index, fresh in enumerate(shares):
         carried += fresh
         passed[index] = 0 < carried >= p_values[index]
         carried *= passed[index]
     passed[0] = passed.any()
     return passed
+
+
+def _starts(ranking: Ranking, counts: Counts, least: float, risk: float) -> Array:
+    """A few thresholds, from the fewest rows that could pass to the most that could."""
+    enough = 2 * math.log(risk) / math.log(min(max(least, 0.01), 1 - 1e-9))
+    most = min(0.6 * ranking.positive.total / max(least, 0.01), ranking.total)
+    fewest = min(max(enough, 10) * max(part.weight_per_row for part in ranking.classes), most)
+    volumes = np.geomspace(fewest, most, 1 + round(math.log(most / fewest, _START_RATIO)))
+    return counts.flagged.searchsorted(volumes).clip(1, len(counts.flagged) - 1)

@@ -21,7 +21,8 @@ def require_rows(ranking: Ranking, what: str) -> None:
     if ranking.positive.rows is None:
         raise NotApplicableError(
             f"{what} needs the rows themselves, and only counts per score were read. Load the "
-            "label and the scores (or a random sample of the rows) into memory and compare there."
+            "label and the scores (or a random sample of the rows) into memory and compare there; "
+            "for a file, raise memory_limit (--memory-limit in the command)."
         )
 
 

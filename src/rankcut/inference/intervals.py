@@ -21,6 +21,7 @@ from rankcut.metrics.needs import require
 from rankcut.results import Array, Estimate
 
 _DELONG_METRICS = ("roc_auc", "gini")
+_UNSEEN_ROWS = 0.6  # set by simulation, at high AUCs with few positives
 
 
 class Settled(NamedTuple):
@@ -139,7 +140,28 @@ def _analytic(
         ends = scales.wilson_from_se(centre, se, _denominator(ranking, measure, centre), critical)
     else:
         ends = scales.within_bounds(centre, critical * se, metric.bounds)
+        if measure.cut is None and se > 1e-12:
+            ends = _for_small_samples(ranking, measure, centre, critical * se, ends)
     return _finish(ranking, measure, estimate, se, ends)
+
+
+def _for_small_samples(
+    ranking: Ranking, measure: Measure, value: float, reach: float, ends: scales.Ends
+) -> scales.Ends:
+    """Allow for bias, and for the rare hard rows that a small sample has not met.
+
+    Both allowances shrink as 1/n, faster than the interval.
+    """
+    metric, (low, high) = measure.metric, ends
+    if metric.bias:
+        low = scales.within_bounds(value, reach + metric.bias(ranking), metric.bounds)[0]
+    if math.isinf(metric.bounds[1]):
+        return low, high
+    unseen = _UNSEEN_ROWS / design.information(ranking, metric.needs)
+    return (
+        value - math.hypot(value - low, unseen * (value - metric.bounds[0])),
+        value + math.hypot(high - value, unseen * (metric.bounds[1] - value)),
+    )
 
 
 def _at_threshold(ranking: Ranking, measure: Measure, *, smooth: bool) -> tuple[float, float]:
@@ -199,14 +221,14 @@ def _from_resamples(
     se = float(scales.spread(draws))
     critical = _critical(ranking, measure, options)
     tail = options.tail if estimate.method == "bootstrap" else scales.two_sided_p(critical) / 2
-    low, median, high = scales.quantiles(draws, [tail, 0.5, 1 - tail])
+    low, median, high = scales.quantiles(draws, [tail, 0.5, 1 - tail]).tolist()
     if estimate.method == "bootstrap-wilson":
         if _is_pinned(settled.rule):
             se = max(se, _at_threshold(ranking, measure, smooth=False)[1])
         size = _denominator(ranking, measure, value)
         low, high = scales.wilson_from_se(value, se, size, critical)
     elif estimate.method == "bootstrap-corrected" and measure.metric.overshoot:
-        low = value - scales.quantiles(both.draws[:, 1], [1 - tail])[0]
+        low = scales.lowered_on_arcsine(value, scales.quantiles(both.draws[:, 1], [1 - tail])[0])
         high = value + critical * se - (median - value)
     elif estimate.method == "bootstrap-corrected" and math.isfinite(median - value):
         low, high = low - 2 * (median - value), high - 2 * (median - value)

@@ -63,6 +63,13 @@ def within_bounds(value: float, reach: float, bounds: tuple[float, float]) -> En
     return lowest + width * low, lowest + width * high
 
 
+def lowered_on_arcsine(value: float, reach: float) -> float:
+    """``value`` minus ``reach``, stretched where a value near 1 understates its own noise."""
+    if value >= 1 - 1e-12:
+        return value
+    return math.sin(max(math.asin(value) - reach / math.sqrt(1 - value**2), 0))
+
+
 def allowing_for_unseen(
     value: float, size: float, critical: float, bounds: tuple[float, float]
 ) -> Ends:

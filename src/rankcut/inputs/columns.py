@@ -64,7 +64,7 @@ def missing_column(name: str, present: list[Any]) -> InputError:
 
 def one_dimensional(values: Any, name: str) -> Any:
     """A NumPy array, pandas Series, narwhals Series or `Categories` with one value per row."""
-    if type(values) is np.ndarray and values.ndim == 1:
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.isnative:
         return values
     if isinstance(values, Categories):
         return values
@@ -89,9 +89,12 @@ def _only_column(table: Any, name: str) -> Any:
 def _narwhals_series(values: Any, name: str) -> Any:
     import narwhals.stable.v2 as nw
 
+    values = nw.to_native(values, pass_through=True)
     pyarrow = sys.modules.get("pyarrow")
     if pyarrow and isinstance(values, pyarrow.Array):
         values = pyarrow.chunked_array([values])
+    if pyarrow and isinstance(getattr(values, "type", None), pyarrow.DictionaryType):
+        values = values.cast(values.type.value_type)
     found = nw.from_native(values, allow_series=True, pass_through=True)
     if isinstance(found, nw.DataFrame):
         return _only_column(found, name)[:, 0]
@@ -113,7 +116,9 @@ def _numpy_array(values: Any, name: str) -> Array:
     if array.ndim not in (1, 2):
         found = type(values).__name__ if array.ndim == 0 else f"shape {array.shape}"
         raise InputError(f"{name} must have one value per row; got {found}.")
-    return np.asarray(values, object) if listed and array.dtype.kind == "U" else array
+    if listed and array.dtype.kind == "U":
+        return np.asarray(values, object)
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
 
 
 def length(column: Any) -> int:
@@ -151,8 +156,6 @@ def numbers(column: Any, name: str) -> Numbers:
     if values is None:
         values = _from_objects(categories(column), name)
     if values.dtype.kind == "f":
-        if not values.dtype.isnative:
-            values = values.astype(values.dtype.newbyteorder())
         lowest = values.min()
         return Numbers(values, None if lowest == lowest else np.isnan(values))
     if values.itemsize == 8 and max(int(values.max()), -int(values.min())) > _LARGEST_EXACT_INTEGER:

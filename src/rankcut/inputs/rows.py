@@ -90,9 +90,10 @@ class ColumnReader:
         """Float64 numbers that obey one of the rules in `refusals`."""
         values, name = self.numbers(argument, role)
         values = values.astype(np.float64, copy=False)
-        wrong = np.isinf(values)
-        if rule != refusals.PAYOFF_RULE:
-            wrong |= values < 0
+        lowest = -np.inf if rule == refusals.PAYOFF_RULE else 0
+        if rule != refusals.COUNT_RULE and values.min() > lowest and values.max() < np.inf:
+            return values
+        wrong = np.isinf(values) | (values < lowest)
         if rule == refusals.COUNT_RULE:
             wrong |= np.floor(values) < values
         if wrong.any():

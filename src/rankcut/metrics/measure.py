@@ -16,6 +16,8 @@ from rankcut.metrics.needs import absent_class, applies, require
 from rankcut.metrics.registry import METRICS, Metric, lookup
 from rankcut.metrics.search import counts_for
 
+_ROUNDING = 1e-13
+
 
 class Measure(NamedTuple):
     metric: Metric
@@ -47,7 +49,11 @@ class Measure(NamedTuple):
         value = float(self.of(ranking))
         if math.isnan(value):
             return value, absent_class(self.metric, ranking) or self.metric.undefined
-        return value, None
+        # Sums of weights round, and may land a hair to either side of a bound.
+        lowest, highest = self.metric.bounds
+        if abs(value - highest) < _ROUNDING:
+            return highest, None
+        return (lowest if lowest - _ROUNDING < value < lowest else value), None
 
 
 def measure(name: str, at: Cut | float | None = None, **options: Any) -> Measure:

@@ -15,9 +15,9 @@ def _negatives_above(ranking: Ranking) -> Array:
     """For each positive, the weight of the negatives that outrank it; a tie counts half."""
     placement, negative = ranking.placement, ranking.negative
     above = negative.above(placement.negatives_below)
-    if placement.negatives_not_above is not placement.negatives_below:
-        above += negative.above(placement.negatives_not_above)
-        above /= 2
+    tied, ends = placement.ties
+    if len(tied):
+        above[..., tied] = (above[..., tied] + negative.above(ends)) / 2
     return above
 
 
@@ -32,7 +32,7 @@ def _auc_influence(ranking: Ranking) -> Influence:
     placement, auc = ranking.placement, roc_auc(ranking)
     pairs = positive.total * negative.total
     beaten = _over_positives_below(ranking, placement.negatives_below, positive.weight)
-    if placement.negatives_not_above is not placement.negatives_below:
+    if len(placement.ties[0]):
         beaten += _over_positives_below(ranking, placement.negatives_not_above, positive.weight)
         beaten /= 2
     return (
@@ -94,7 +94,24 @@ def _average_precision_influence(ranking: Ranking) -> Influence:
     )
 
 
-@metric("Average precision", needs=("positives",), influence=_average_precision_influence)
+def _average_precision_bias(ranking: Ranking) -> float:
+    """Each positive counts itself in the precision at its own score."""
+    positive, negative = ranking.classes
+    tp, fp = _at_each_positive(ranking)
+    flagged = tp + fp
+    light, heavy = positive.weight_per_row, negative.weight_per_row
+    # Where negatives are the heavier, a stretch with none in the sample may still hide some.
+    hidden = max(heavy - light, 0) / 2
+    excess = (light * fp + heavy * tp) * (fp + hidden) / (flagged + 2 * hidden)
+    return float(positive.weighted_sum(excess / flagged / flagged) / positive.total)
+
+
+@metric(
+    "Average precision",
+    needs=("positives",),
+    influence=_average_precision_influence,
+    bias=_average_precision_bias,
+)
 @memoized
 def average_precision(ranking: Ranking) -> Any:
     tp, flagged = _at_each_positive(ranking)
@@ -122,7 +139,9 @@ def _ks_overshoot(resamples: Ranking) -> Array:
     gaps = _gaps(origin, steps.positive, steps.negative)
     noise = _gaps(resamples, steps.positive, steps.negative) - gaps
     spread = np.sqrt(sum(part.weight_per_row / part.total for part in origin.classes)) / 2
-    plateau = max(np.abs(gaps).max() - spread / 2, 0)
+    widest = np.abs(gaps).max()
+    is_real = widest > np.nanquantile(np.abs(noise).max(axis=-1), 0.97)
+    plateau = max(widest - spread, 0) if is_real else 0
     return np.abs(gaps.clip(-plateau, plateau) + noise).max(axis=-1) - plateau  # type: ignore[no-any-return]
 
 

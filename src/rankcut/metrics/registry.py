@@ -31,6 +31,7 @@ class Metric:
     - ``in_summary``: listed by default. ``is_share``: written as a percentage.
     - ``influence``: gives analytic intervals in place of resampling.
     - ``plain_se``: the textbook standard error, for a sample with no weights or clusters.
+    - ``bias``: how far a small sample inflates it, which lowers the interval's low end.
     - ``overshoot``: for a metric that noise can only inflate, how far each resample exceeds the
       least favourable truth.
     - ``cells``: the counts (hits, misses) of a proportion.
@@ -48,6 +49,7 @@ class Metric:
     is_share: bool = False
     influence: Callable[..., Influence] | None = None
     plain_se: Callable[..., float] | None = None
+    bias: Callable[..., float] | None = None
     overshoot: Callable[..., Array] | None = None
     cells: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     ties_to_recall: bool = False

@@ -1,0 +1,1 @@
+"""Simulations that check what the intervals and cuts promise: ``make coverage``."""
