@@ -7,8 +7,8 @@ from rankcut.analysis import bands, checks, curves, gains, net_benefit, reliabil
 from rankcut.analysis.distributions import bins_for, distribution_table
 from rankcut.analysis.gains import LiftEnvelope
 from rankcut.analysis.squares import squares_table
+from rankcut.core.cells import combined
 from rankcut.core.ranking import Ranking
-from rankcut.core.scores import merged
 from rankcut.display import Display, Displayed
 from rankcut.errors import InputError, NotApplicableError, ReversedScoreWarning, warn
 from rankcut.inference.intervals import intervals
@@ -405,10 +405,9 @@ class Evaluation(Displayed):
         if not isinstance(other, Evaluation):
             return NotImplemented
         samples = self._sample, other._sample
-        if any(sample.is_clustered or sample.error_bounds for sample in samples):
+        if any(sample.is_clustered for sample in samples):
             raise NotApplicableError(
-                "Evaluations with clusters, or with scores grouped on a grid, cannot be merged. "
-                "Evaluate all their rows in one call."
+                "Evaluations with clusters cannot be merged. Evaluate all their rows in one call."
             )
         negatives = {self.labels.negative, other.labels.negative} - {None}
         for differs, what in (
@@ -420,10 +419,9 @@ class Evaluation(Displayed):
                 raise InputError(
                     f"The evaluations differ in their {what}, so they cannot be merged."
                 )
-        classes = (merged(parts) for parts in zip(*(s.classes for s in samples), strict=True))
         labels = Labels(self.labels.positive, next(iter(negatives), None))
         omitted = self.n_omitted + other.n_omitted
-        return Evaluation(Ranking(*classes), labels, omitted, self._given_prevalence)
+        return Evaluation(combined(samples), labels, omitted, self._given_prevalence)
 
     def __radd__(self, other: int) -> "Evaluation":
         return self if other == 0 else NotImplemented

@@ -36,6 +36,8 @@ class Source:
             return values.cast(nw.String).cast(nw.Float64)
         if dtype.is_float():
             values = values.fill_nan(None)
+            if role == SEGMENT:  # as text, -0.0 would differ from 0.0
+                values = nw.when(values == 0).then(values.abs()).otherwise(values)
         if not column.is_number:
             if dtype.is_nested():
                 raise wrong_type(column, dtype)

@@ -62,9 +62,7 @@ def clean(table: Table, columns: Columns, pos_label: Any, session: Session) -> C
     labels.refuse_strays(found, title, lambda one: table.first(session, spelled(one))[1])
     values |= _number_styles(table, columns, list(tests), census.unusual, session)
     classes = labels.classes_of(found, pos_label) if found else Labels(None, None)
-    cases = (
-        f"WHEN {spelled(one)} THEN {label == classes.positive}" for one, label in found.items()
-    )
+    cases = (f"WHEN {spelled(one)} THEN {found[one] == classes.positive}" for one in found)
     values["label"] = f"CASE {' '.join(cases)} END" if found else "NULL::BOOLEAN"
     if "segment" in tests.keys() - census.unusual:  # so that month 10 sorts after month 9
         values["segment"] = f"CAST({values['segment']} AS BIGINT)"

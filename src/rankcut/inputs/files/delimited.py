@@ -4,14 +4,14 @@ import csv
 import os
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
 
-from rankcut.errors import InputError, LimitError
+from rankcut.errors import InputError
 from rankcut.inputs.files.session import Session
-from rankcut.inputs.files.sheets import MAX_LINE, MAX_TITLE_ROWS, Row, Sheet, best_header, read_csv
-from rankcut.inputs.files.streams import wrong_encoding
+from rankcut.inputs.files.sheets import MAX_TITLE_ROWS, Row, Sheet, best_header, read_csv
+from rankcut.inputs.files.streams import MAX_LINE, text_lines, wrong_encoding
 from rankcut.inputs.files.table import Columns, Table, empty_file
 
 _SEPARATORS = ",;\t|"
@@ -20,8 +20,8 @@ _TAIL_BYTES = 65_536
 
 def delimited_table(path: Path, columns: Columns, session: Session) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    with _open(path) as stream:
-        head = list(islice(_lines(stream), MAX_TITLE_ROWS + 1))
+    with closing(text_lines(path)) as lines:
+        head = list(islice(lines, MAX_TITLE_ROWS + 1))
     if not "".join(head).strip():
         raise empty_file()
     if "\0" in head[0]:
@@ -46,23 +46,6 @@ def delimited_table(path: Path, columns: Columns, session: Session) -> Table:
     return Table(query, sheet.locate, lambda: sheet.copied(session))
 
 
-def _open(path: Path) -> TextIO:
-    return path.open(encoding="utf-8-sig", newline="")
-
-
-def _lines(stream: TextIO) -> Iterator[str]:
-    try:
-        for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE), ""), 1):
-            if len(line) == MAX_LINE:
-                raise LimitError(
-                    f"Line {number:,} is past the limit of {MAX_LINE:,} characters. "
-                    "Save the file without its long fields, or as Parquet."
-                )
-            yield line
-    except UnicodeError as error:
-        raise wrong_encoding("UTF-8") from error
-
-
 def _split(lines: list[str], separator: str) -> Iterator[Row]:
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
@@ -72,8 +55,7 @@ def _split(lines: list[str], separator: str) -> Iterator[Row]:
 
 
 def _rows_below(path: Path, separator: str, number: int) -> Iterator[Row]:
-    with _open(path) as stream:
-        lines = _lines(stream)
+    with closing(text_lines(path)) as lines:
         list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), number))
         # Strict, or an open quote would swallow the rows after it.
         unpadded = (_without_padding(line, separator) if '" ' in line else line for line in lines)

@@ -47,9 +47,7 @@ def label_values(counts: Mapping[str, int]) -> dict[str, Any]:
         if spelling.strip()
     }
     # NA may be a class of its own among words, but not among numbers.
-    given = {
-        spelling: word for spelling, word in words.items() if folded(word) not in MISSING_WORDS
-    }
+    given = {one: word for one, word in words.items() if folded(word) not in MISSING_WORDS}
     meanings = {spelling: _meaning(word) for spelling, word in given.items()}
     if not meanings or not all(isinstance(meaning, float) for meaning in meanings.values()):
         return words

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from fnmatch import fnmatch
 from pathlib import Path
 
 from rankcut.errors import InputError
@@ -20,13 +21,21 @@ def input_paths(file: File) -> list[Path]:
     if os.path.lexists(path):
         return _parts(Path(path)) if os.path.isdir(path) else [Path(path)]
     matches = [Path(match) for match in sorted(glob.glob(path, recursive=True))]
-    found = (_parts(m) if m.is_dir() else [m] for m in matches if not _is_aside(m.name))
+    wanted = (match for match in matches if not _is_stray(match, Path(path)))
+    found = (_parts(match) if match.is_dir() else [match] for match in wanted)
     return list(dict.fromkeys(part for parts in found for part in parts))
 
 
 def _is_aside(name: str) -> bool:
     """Writers of Parquet folders mark checksums, logs and unfinished parts this way."""
     return name.startswith((".", "_")) and "=" not in name
+
+
+def _is_stray(match: Path, pattern: Path) -> bool:
+    """Whether a wildcard alone led to something that is set aside."""
+    asked = list(filter(_is_aside, pattern.parts))
+    asides = filter(_is_aside, match.parts)
+    return any(not any(fnmatch(name, one) for one in asked) for name in asides)
 
 
 def _parts(folder: Path) -> list[Path]:

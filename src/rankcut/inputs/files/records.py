@@ -1,11 +1,15 @@
 """Parquet and JSON: formats that name their own columns."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import duckdb
+
 from rankcut.errors import InputError
 from rankcut.inputs.files.session import Session, literal
+from rankcut.inputs.files.streams import text_lines
 from rankcut.inputs.files.table import Columns, Table, empty_file, path_literal, positions_in
 
 _RECORDS_FOR_KEYS = 2048
@@ -53,7 +57,11 @@ def json_table(path: Path, columns: Columns, session: Session) -> Table:
     source = f"{path_literal(path)}, format = 'auto', hive_partitioning = false"
     source += ", compression = 'uncompressed'"
     first = f"FROM read_json_objects({source}) LIMIT {_RECORDS_FOR_KEYS}"
-    records = session.rows(f"SELECT json_keys(json) FROM ({first})")
+    try:
+        records = session.rows(f"SELECT json_keys(json) FROM ({first})")
+    except duckdb.InvalidInputException:
+        _refuse_malformed_line(path)
+        raise
     if not records:
         raise empty_file()
     keys = list(dict.fromkeys(key for (found,) in records for key in found or ()))
@@ -65,7 +73,25 @@ def json_table(path: Path, columns: Columns, session: Session) -> Table:
     read = list(dict.fromkeys(named.values()))
     types = ", ".join(f"{literal(key)}: 'VARCHAR'" for key in read)
     picked = ", ".join(f"#{read.index(key) + 1} AS {role}" for role, key in named.items())
-    return Table(
-        f"SELECT {picked} FROM read_json({source}, records = true, columns = {{{types}}})",
-        lambda index: f"record {index + 1:,}",
-    )
+    query = f"SELECT {picked} FROM read_json({source}, records = true, columns = {{{types}}})"
+    table = Table(query, lambda index: f"record {index + 1:,}")
+
+    def checked() -> Table:
+        _refuse_malformed_line(path)
+        return table
+
+    return table._replace(tidied=checked)
+
+
+def _refuse_malformed_line(path: Path) -> None:
+    """Name the line of JSON that DuckDB rejected, as its own count of lines is off."""
+    for number, line in enumerate(text_lines(path), 1):
+        if number == 1 and (line.lstrip().startswith("[") or line.strip() == "{"):
+            return  # not a record per line
+        try:
+            json.loads(line.strip() or "null")
+        except (ValueError, RecursionError) as error:
+            raise InputError(
+                f"Line {number:,} is not valid JSON. The file may be cut off: complete or delete "
+                "that line."
+            ) from error

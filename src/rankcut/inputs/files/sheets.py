@@ -10,9 +10,9 @@ from typing import NamedTuple
 from rankcut import text
 from rankcut.errors import InputError
 from rankcut.inputs.files.session import Session, literal
+from rankcut.inputs.files.streams import MAX_LINE
 from rankcut.inputs.files.table import Columns, Table, n_named, path_literal, positions_in
 
-MAX_LINE = 2_000_000
 MAX_TITLE_ROWS = 200
 _TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|totale|totaal|average|mean)\s*:?", re.IGNORECASE

@@ -3,14 +3,16 @@
 import importlib
 import shutil
 import sys
+from collections.abc import Generator
 from pathlib import Path
 from typing import IO, Any
 
 from rankcut import text
-from rankcut.errors import InputError
+from rankcut.errors import InputError, LimitError
 from rankcut.inputs.files.paths import first_bytes
 from rankcut.inputs.files.session import Session
 
+MAX_LINE = 2_000_000
 ZIP = b"PK\x03\x04"
 _CODECS = {
     b"\x1f\x8b": "gzip",
@@ -70,6 +72,20 @@ def as_utf8(path: Path, encoding: str | None, session: Session) -> Path:
     except UnicodeError as error:
         raise wrong_encoding(encoding) from error
     return target
+
+
+def text_lines(path: Path) -> Generator[str]:
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        try:
+            for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE), ""), 1):
+                if len(line) == MAX_LINE:
+                    raise LimitError(
+                        f"Line {number:,} is past the limit of {MAX_LINE:,} characters. "
+                        "Save the file without its long fields, or as Parquet."
+                    )
+                yield line
+        except UnicodeError as error:
+            raise wrong_encoding("UTF-8") from error
 
 
 def wrong_encoding(encoding: str) -> InputError:

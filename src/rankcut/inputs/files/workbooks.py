@@ -21,7 +21,8 @@ from rankcut.inputs.files.table import Columns, Table, empty_file, folded
 
 def workbook_table(path: Path, name: str | None, columns: Columns, session: Session) -> Table:
     try:
-        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+        with path.open("rb") as stream:
+            book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
             cells, header = _choose(book, name, columns)
     except CalamineError as error:
         raise InputError(
