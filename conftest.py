@@ -11,6 +11,33 @@ import rankcut as rk
 matplotlib.use("Agg")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that skips")
+    parser.addoption(
+        "--without-reference",
+        action="store_true",
+        help="with --no-skips, still let tests skip for want of the reference data",
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _failed_if_skipped((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _failed_if_skipped((yield), collector.config)
+
+
+def _failed_if_skipped(report, config):
+    if report.skipped and config.getoption("--no-skips"):
+        reason = str(report.longrepr)
+        if not (config.getoption("--without-reference") and "needs ../shared" in reason):
+            report.outcome, report.longrepr = "failed", f"Skipping is not allowed: {reason}"
+    return report
+
+
 @pytest.fixture(autouse=True)
 def _close_figures():
     yield

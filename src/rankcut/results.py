@@ -56,7 +56,8 @@ class Estimate:
         return self.value
 
     def __str__(self) -> str:
-        return self.describe()
+        tested = self.p_value is not None and not math.isnan(self.p_value)
+        return self.describe() + (f", {text.p_value(self.p_value or 0)}" if tested else "")
 
     def describe(self, show: Callable[[float], str] = text.number) -> str:
         """The value and its interval in words, each number written by ``show``."""

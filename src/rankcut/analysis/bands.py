@@ -11,11 +11,10 @@ from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError, warn
 from rankcut.inference import design, scales
 from rankcut.inference.options import IntervalOptions
-from rankcut.inference.resample import resample
+from rankcut.inference.resample import RESOLUTION, resample
 from rankcut.metrics.registry import BOTH
 from rankcut.results import Array, Table
 
-_RESOLUTION = 128
 _FEW_NEGATIVES = 8
 _BOX = 1.75  # a box reaches further along its diagonal; set by simulation
 
@@ -59,7 +58,7 @@ def _ends(
     ranking: Ranking, kind: str, x: Array, y: Array, options: IntervalOptions, simultaneous: bool
 ) -> scales.Ends:
     read = _CURVES[kind].read
-    edges = [ranking.landmarks(_RESOLUTION)]
+    edges = [ranking.landmarks(RESOLUTION)]
     draws = resample([ranking], edges, lambda batch: read(batch.table, x), options).around(y)
     size: Any = design.effective_sizes(ranking)[0]
     critical = scales.critical_value(options.tail, design.degrees_of_freedom(ranking, BOTH))

@@ -56,13 +56,16 @@ def net_benefit_table(ranking: Ranking, thresholds: Any, options: IntervalOption
     risks = _risks(thresholds)
     odds = risks / (1 - risks)
     value = _net_benefit(ranking, risks)
-    reach = _critical(ranking, options) * _standard_error([ranking], risks, options)
+    critical = _critical(ranking, options)
+    reach = critical * _standard_error([ranking], risks, options)
+    # Rows of a kind that no resample can hold, such as a first false positive, still may come.
+    gained, lost = critical**2 * np.array(design.unit_weights(ranking)) / ranking.total
     treat_all = ranking.prevalence - (1 - ranking.prevalence) * odds
     return {
         "threshold": risks,
         "net_benefit": value,
-        "low": value - reach,
-        "high": np.minimum(value + reach, 1),
+        "low": value - np.hypot(reach, lost * odds),
+        "high": np.minimum(value + np.hypot(reach, gained), 1),
         "treat_all": treat_all,
         "treat_none": np.zeros(len(risks)),
         "interventions_avoided": (value - treat_all) / np.where(odds > 0, odds, np.nan),

@@ -11,15 +11,13 @@ from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError, warn
 from rankcut.inference import design, scales
 from rankcut.inference.options import IntervalOptions
-from rankcut.inference.resample import resample
+from rankcut.inference.resample import RESOLUTION, resample
 from rankcut.inference.variance import variance
 from rankcut.metrics.calibration import binned, quantile_edges
 from rankcut.metrics.needs import require_probabilities
 from rankcut.metrics.probability import influence_of_mean, mean, probabilities
 from rankcut.metrics.recalibration import isotonic_rates
 from rankcut.results import Array, Estimate, Table
-
-_ISOTONIC_RESOLUTION = 96
 
 
 def reliability_table(
@@ -66,7 +64,7 @@ def _ends(ranking: Ranking, rate: Array, se: Any, rows: Array, options: Interval
 
 def _isotonic(ranking: Ranking, options: IntervalOptions) -> Table:
     """The fit at scores that outline the data, with a pointwise band."""
-    edges = ranking.landmarks(_ISOTONIC_RESOLUTION)
+    edges = ranking.landmarks(RESOLUTION)
     rates = isotonic_rates(ranking)[::-1]
     index = ranking.placement.steps.thresholds[::-1].searchsorted(edges)
     observed = rates[index]

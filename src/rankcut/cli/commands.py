@@ -99,7 +99,7 @@ def rankcut() -> None:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the report (.html) or a sheet of the charts (.png, .svg, .pdf).",
 )
-@click.option("--title", help="Of the .html report.")
+@click.option("--title", help="Of the report or the sheet.")
 def report(**options: Any) -> int:
     """Judge the scores in FILE.
 

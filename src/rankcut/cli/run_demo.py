@@ -1,4 +1,4 @@
-"""``rankcut demo``: a forest on simulated data, through the public interface alone."""
+"""``rankcut demo``: a forest on simulated data."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,9 +18,9 @@ from rankcut.display import aligned
 from rankcut.errors import InputError
 from rankcut.evaluation import Evaluation
 from rankcut.inputs.request import Payoff
-from rankcut.model import builtin_importance, permutation_importance
-from rankcut.plot.features import feature_views
-from rankcut.plot.saving import save_figure
+from rankcut.model.importance.builtin import builtin_importance
+from rankcut.model.importance.permutation import permutation_importance
+from rankcut.plot.views import feature_views
 from rankcut.progress import tracked
 from rankcut.reporting import report
 from rankcut.results import Estimate
@@ -57,7 +57,7 @@ def run_demo(folder: Path) -> None:
         "data": partial(feature_views, features, labels),
     }
     for name, draw in tracked(pictures.items(), len(pictures), "Drawing"):
-        save_figure(draw().figure, folder / f"{name}.png")
+        plot.save_figure(draw().figure, folder / f"{name}.png")
     page = report(evaluation, at=_CUT, importance=shuffled, title="A forest on eight blobs")
     page.save(folder / "report.html")
     click.echo(text.printable(f"Wrote {len(pictures)} pictures and report.html in {folder}."))

@@ -91,8 +91,8 @@ def _cut(given: Mapping[str, Any]) -> Cut | None:
 
 def _check_output(given: Mapping[str, Any], file: File) -> None:
     output: Path | None = given["output"]
-    if given["title"] is not None and (output is None or output.suffix.lower() != ".html"):
-        raise InputError("--title is for the HTML report: add -o report.html.")
+    if given["title"] is not None and output is None:
+        raise InputError("--title is for the report or the sheet: add -o report.html.")
     if output is None:
         return
     if output.exists():
@@ -109,22 +109,21 @@ def _write(
     collection: Collection, cut: Cut | None, options: IntervalOptions, path: Path, title: str | None
 ) -> None:
     result = collection if collection.grid.parts else collection.overall
-    if path.suffix.lower() == ".html":
-        from rankcut.reporting import report
-
-        report(
-            result,
-            at=cut,
-            title=title,
-            confidence_level=options.confidence_level,
-            n_resamples=options.n_resamples,
-            rng=options.rng,
-        ).save(path)
-        return
+    how: dict[str, Any] = {
+        "at": cut,
+        "title": title,
+        "confidence_level": options.confidence_level,
+        "n_resamples": options.n_resamples,
+        "rng": options.rng,
+    }
     import matplotlib
 
     matplotlib.use("Agg")
-    from rankcut import plot
-    from rankcut.plot.saving import save_figure
+    if path.suffix.lower() == ".html":
+        from rankcut.reporting import report
 
-    save_figure(plot.sheet(result, at=cut), path)
+        report(result, **how).save(path)
+    else:
+        from rankcut import plot
+
+        plot.save_figure(plot.sheet(result, **how), path)

@@ -53,7 +53,7 @@ def difference(
             return _by_percentiles(estimate, draws, options)
         se, estimate = float(scales.spread(draws)), replace(estimate, method="bootstrap-normal")
     else:
-        se = math.sqrt(_variance(first, second, [one.fixed for one in pair], paired))
+        se = math.sqrt(variance.variance_of_difference((first, second), [o.fixed for o in pair]))
     if not se > 1e-12 and method != "delong" and pair[0].value in measure.metric.bounds:
         # Two perfect models agree on every row seen, which does not make them equal.
         singles = interval(first, measure, options), interval(second, measure, options)
@@ -76,19 +76,6 @@ def _p_value(value: float, se: float, df: float = math.inf) -> float:
     if abs(value) < 1e-12:
         return 1.0
     return scales.two_sided_p(value / se if se else math.inf, df)
-
-
-def _variance(first: Ranking, second: Ranking, measures: list[Measure], paired: bool) -> float:
-    if paired:
-        return variance.variance(first, variance.paired_influence(first, second, measures))
-    # Segments share no row, but may share a cluster.
-    totals = [
-        variance.cluster_totals(ranking, variance.influence_of(ranking, measure))
-        for ranking, measure in zip((first, second), measures, strict=True)
-    ]
-    shorter, longer = sorted(totals, key=len)
-    longer[: len(shorter)] -= shorter
-    return float(np.square(longer).sum())
 
 
 def _resampled(

@@ -114,7 +114,7 @@ def _finish(
     low, high = (float(end) for end in ends)
     if math.isnan(low) or math.isnan(high):
         return replace(estimate, reason="it is undefined in the resamples")
-    if estimate.method != "delong" and high - low <= 1e-12 * abs(value):
+    if estimate.method != "delong" and high - low <= 1e-12 * abs(value) < math.inf:
         size = design.information(ranking, measure.metric.needs)
         critical = scales.critical_value((1 - estimate.confidence_level) / 2)
         low, high = scales.allowing_for_unseen(value, size, critical, bounds)
@@ -232,6 +232,11 @@ def _from_resamples(
         high = value + critical * se - (median - value)
     elif estimate.method == "bootstrap-corrected" and math.isfinite(median - value):
         low, high = low - 2 * (median - value), high - 2 * (median - value)
+    is_ratio = measure.metric.bounds[1] == math.inf and "payoff" not in measure.metric.needs
+    if measure.cut and is_ratio and value in measure.metric.bounds:
+        # No resample fills an empty cell, so its far end comes from the formula that does.
+        filled = _analytic(ranking, measure, replace(estimate, method="delta"), options)
+        low, high = min(low, filled.low), max(high, filled.high)
     return _finish(ranking, measure, estimate, se, (low, high))
 
 

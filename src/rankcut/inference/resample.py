@@ -13,7 +13,7 @@ from rankcut.progress import tracked
 from rankcut.results import Array
 from rankcut.threads import each, spans
 
-RESOLUTION = 192
+RESOLUTION = 112
 _BATCH = 100
 _OFFSETS = np.unique(np.rint(1.1 ** np.arange(260)))
 
@@ -42,7 +42,7 @@ def edges_at(ranking: Ranking, thresholds: Any) -> Array:
 
 def edges_around(ranking: Ranking, threshold: Any) -> Array:
     """Edges that outline the ranking and close in on single rows near ``threshold``."""
-    found = [ranking.landmarks(RESOLUTION // 2)]
+    found = [ranking.landmarks(RESOLUTION)]
     for part in ranking.classes:
         below = part.n_rows - part.above(int(part.first_flagged(threshold)), COUNT)
         found.append(part.at_ranks(np.concatenate([below - _OFFSETS, below + _OFFSETS - 1])))

@@ -1,5 +1,6 @@
 """Analytic variances, from each row's influence on a metric."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -66,33 +67,48 @@ def _centred(ranking: Ranking, influence: Influence) -> Influence:
     return influence[0] - means[0], influence[1] - means[1]
 
 
-def cluster_totals(ranking: Ranking, influence: Influence) -> Array:
-    """Each cluster's influence, scaled so that the squares add up to an unbiased variance."""
-    parts = zip(ranking.classes, _centred(ranking, influence), strict=True)
-    codes, values = zip(*((p.clusters, p.column(WEIGHT) * v) for p, v in parts), strict=True)
-    n = unit_counts(ranking)[2]
-    totals = np.bincount(np.concatenate(codes), np.concatenate(values))
-    return totals * np.sqrt(n / max(n - 1, 1))  # type: ignore[no-any-return]
+def _terms(ranking: Ranking, influence: Influence, unbiased: bool) -> list[Array]:
+    """Values whose squares add up to the variance: one per cluster, or per entry of each class."""
+    parts = list(zip(ranking.classes, _centred(ranking, influence), strict=True))
+    if ranking.is_clustered:
+        codes, values = zip(*((p.clusters, p.column(WEIGHT) * v) for p, v in parts), strict=True)
+        n = unit_counts(ranking)[2]
+        totals = np.bincount(np.concatenate(codes), np.concatenate(values))
+        return [totals * np.sqrt(n / max(n - 1, 1))]
+    for (part, terms), size in zip(parts, effective_sizes(ranking), strict=True):
+        if part.sums:
+            terms *= np.sqrt(part.column(WEIGHT + SQUARED))
+        if unbiased:
+            terms *= np.sqrt(size / max(size - 1, 1))
+    return [terms for _, terms in parts]
+
+
+def _sum_of_squares(terms: Array) -> float:
+    return float(np.einsum("i,i->", terms, terms))
 
 
 def variance(ranking: Ranking, influence: Influence, *, unbiased: bool = True) -> float:
     """The variance under the sample's design. On a plain sample's AUC this is DeLong's."""
-    if ranking.is_clustered:
-        return float(np.square(cluster_totals(ranking, influence)).sum())
-    total = 0.0
-    centred = _centred(ranking, influence)
-    for part, values, size in zip(ranking.classes, centred, effective_sizes(ranking), strict=True):
-        values *= values
-        if part.sums:
-            values *= part.column(WEIGHT + SQUARED)
-        total += float(values.sum()) * (size / max(size - 1, 1) if unbiased else 1)
-    return total
+    return sum(map(_sum_of_squares, _terms(ranking, influence, unbiased)))
 
 
-def paired_influence(first: Ranking, second: Ranking, measures: list[Measure]) -> Influence:
-    """Each row's influence on first minus second, in the order of the first's entries."""
-    rows = [part.rows for part in (*first.classes, *second.classes) if part.rows is not None]
-    by_row = np.empty(max(int(some.max(initial=0)) for some in rows) + 1)
-    by_row[rows[2]], by_row[rows[3]] = influence_of(second, measures[1])
-    positive, negative = influence_of(first, measures[0])
-    return positive - by_row.take(rows[0]), negative - by_row.take(rows[1])
+def _terms_by_unit(ranking: Ranking, measure: Measure) -> Array:
+    """The terms, indexed by cluster or by input row. The latest are kept for the next pair."""
+    key = (measure, measure.cut and type(measure.cut.threshold))
+    kept_key, terms = ranking.memo.get("terms by unit", (None, None))
+    if kept_key != key:
+        found = _terms(ranking, influence_of(ranking, measure), unbiased=True)
+        terms = found[0]
+        if not ranking.is_clustered:
+            rows = [part.rows for part in ranking.classes if part.rows is not None]
+            terms = np.zeros(max(int(some.max(initial=0)) for some in rows) + 1)
+            terms[rows[0]], terms[rows[1]] = found
+        ranking.memo["terms by unit"] = key, terms
+    return terms  # type: ignore[no-any-return]
+
+
+def variance_of_difference(rankings: Sequence[Ranking], measures: Sequence[Measure]) -> float:
+    """For two rankings that share rows or clusters."""
+    shorter, longer = sorted(map(_terms_by_unit, rankings, measures), key=len)
+    shared = len(shorter)
+    return _sum_of_squares(longer[:shared] - shorter) + _sum_of_squares(longer[shared:])

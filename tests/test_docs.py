@@ -1,0 +1,75 @@
+"""Every example in the manual runs, and every public name is documented."""
+
+import inspect
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rankcut as rk
+from rankcut import quick
+from rankcut.cli.commands import report
+from rankcut.metrics.registry import METRICS
+from tests.command import rankcut
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def blocks(page):
+    """Those that include a file from examples/ are run with the examples."""
+    return [b for b in BLOCK.findall(page.read_text(encoding="utf-8")) if "--8<--" not in b[1]]
+
+
+def run_console(block):
+    """Run each command, and find each line shown under it in what it printed."""
+    for step in block.replace("\\\n", "").split("$ rankcut ")[1:]:
+        command, *shown = step.splitlines()
+        run = rankcut(*shlex.split(command))
+        assert run.status == 0, run.err
+        assert [line for line in shown if line != "..." and line not in run.out] == []
+
+
+@pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
+@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for language, block in blocks(page):
+        if language == "python":
+            exec(compile(block, page.name, "exec"), names)
+        else:
+            run_console(block)
+
+
+def test_the_manual_lists_every_metric_and_option():
+    methods, command = (
+        (ROOT / "docs" / n).read_text("utf-8") for n in ("metrics.md", "command.md")
+    )
+    assert [name for name in METRICS if f"`{name}`" not in methods] == []
+    options = [option.opts[-1] for option in report.params[1:]]
+    assert [name for name in options if name not in command] == []
+
+
+def test_public_functions_have_examples():
+    public = [getattr(module, name) for module in (rk, rk.plot, quick) for name in module.__all__]
+    functions = list(filter(inspect.isfunction, public))
+    assert len(functions) > 30
+    assert [one.__name__ for one in functions if ">>>" not in one.__doc__] == []
+
+
+def test_editors_see_every_metric_of_a_point():
+    at_cut = {
+        name for name, metric in METRICS.items() if "cut" in metric.needs and metric.in_summary
+    }
+    assert at_cut <= set(dir(rk.evaluate([0, 1], [0, 1], payoff=rk.Payoff(tp=1)).at(1)))
+
+
+def test_adding_a_metric_touches_one_place():
+    # In its own process, so that the new metric stays out of this one's registry.
+    ((_, block),) = blocks(ROOT / "CONTRIBUTING.md")
+    assert subprocess.run([sys.executable, "-c", block]).returncode == 0

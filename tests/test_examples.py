@@ -1,0 +1,69 @@
+"""The three jobs, on simulated data and on the reference data."""
+
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from tests.command import rankcut
+from tests.shared import reference_frame, shared_path
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("simulated")
+    subprocess.run([sys.executable, EXAMPLES / "simulate.py", "200000"], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture(params=["simulated", "reference"])
+def source(request, simulated, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if request.param == "simulated":
+        shutil.copytree(simulated, tmp_path, dirs_exist_ok=True)
+        return request.param
+    shutil.copy(shared_path("reference/loans.csv"), tmp_path)
+    pima = reference_frame("pima").rename(columns={"p_glu": "standard", "p_full": "biomarker"})
+    pima.assign(patient=pima.index, disease=pima["type"] == "Yes").to_csv("visits.csv")
+    loans = reference_frame("loans").rename(columns={"challenger": "risk", "term": "month"})
+    duckdb.from_df(loans.assign(fraud=loans["status"] == "bad")).write_parquet(
+        "transactions.parquet"
+    )
+    return request.param
+
+
+def run(name, most_lines):
+    assert len(re.findall(r"^\S", (EXAMPLES / name).read_text(), re.MULTILINE)) <= most_lines
+    runpy.run_path(str(EXAMPLES / name))
+
+
+def test_credit(source, capsys):
+    run("credit.py", 10)
+    verdict = "challenger is clearly better" if source == "simulated" else "no clear difference"
+    assert verdict in capsys.readouterr().out
+    assert verdict in Path("credit.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.usefixtures("source")
+def test_clinical(capsys):
+    run("clinical.py", 12)
+    assert "biomarker is clearly better" in capsys.readouterr().out
+    assert Path("clinical.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_fraud(source):
+    # A hundredth of the transactions gets a hundredth of the reviews.
+    command = (EXAMPLES / "fraud.sh").read_text().replace("\\\n", "").replace("90500", "905")
+    found = rankcut(*shlex.split(command)[1:])
+    assert found.status == (0 if source == "simulated" else 1)
+    for words in ("money caught", "On new data", "PSI", "roc_auc.low>=0.9"):
+        assert words in found.out
+    assert Path("fraud.html").exists()
