@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from . import plot as plot
+from . import quick as quick
 from .analysis.gains import LiftEnvelope as LiftEnvelope
 from .api import compare as compare
 from .api import evaluate as evaluate
@@ -30,6 +31,8 @@ from .model.scoring import scorer as scorer
 from .model.selection import Selection as Selection
 from .model.selection import select_features as select_features
 from .point import Point as Point
+from .reporting import Report as Report
+from .reporting import report as report
 from .results import Estimate as Estimate
 
 __version__: str

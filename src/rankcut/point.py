@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rankcut import text
-from rankcut.analysis.wording import point_sentence, threshold_text
+from rankcut.analysis.wording import money_clause, point_sentence, threshold_text
 from rankcut.core.ranking import Ranking
 from rankcut.errors import ModelError, warn
 from rankcut.inference.assurance import resolve
@@ -236,9 +236,7 @@ class Point:
         )
         sentence = point_sentence(self.threshold_text, share, recall, precision)
         if self.ranking.has_payoff:
-            sentence += f", for a profit of {text.number(profit, 2)}"
-            if share and not math.isnan(caught):
-                sentence += f" ({text.percent(caught)} of the money at stake on positives)"
+            sentence += money_clause(share, profit, caught)
         return sentence
 
     def __repr__(self) -> str:

@@ -19,11 +19,15 @@ _MOST_RATINGS = 40
 
 
 class Bins(NamedTuple):
-    """Rising edges. ``is_clipped`` says that the end bins also hold scores beyond them."""
+    """Rising edges. ``is_clipped`` says that the end bins also hold scores beyond them.
+
+    ``are_ratings`` says that each bin holds one whole number, which is its lower edge.
+    """
 
     edges: Array
     is_log: bool = False
     is_clipped: bool = False
+    are_ratings: bool = False
 
 
 def _finite_quantiles(part: ClassScores, shares: Sequence[float]) -> Array:
@@ -65,9 +69,9 @@ def automatic_bins(rankings: Sequence[Ranking], about: int | None = None) -> Bin
     (low, inner_low, bulk, _, _), (*_, inner_high, high) = quantiles.min(0), quantiles.max(0)
     infinite = not all(np.isfinite(ranking.score_range).all() for ranking in rankings)
     if _are_ratings(parts, low, high):
-        return Bins(np.arange(low, high + 2))
+        return Bins(np.arange(low, high + 2), are_ratings=True)
     scarce = min(part.n_rows for part in parts if len(part))
-    about = about or int(np.clip(2 * math.sqrt(scarce), 10, 40))
+    about = about or int(np.clip(math.sqrt(scarce), 10, 40))
     if inner_low > 1e-30 and high > 100 * inner_low and bulk < 0.06 * high:
         powers = round_steps(math.log10(inner_low), math.log10(high), about)
         return Bins(10**powers, True, infinite or low < 10 ** powers[0])

@@ -1,5 +1,6 @@
 """The rows in rank order, as squares that each hold one row or an equal share of them."""
 
+import math
 from numbers import Integral
 
 import numpy as np
@@ -29,7 +30,8 @@ def squares_table(ranking: Ranking, max_squares: int) -> Table:
             f"max_squares must be a whole number from 1 to {MAX_GRID:,}, not {max_squares!r}."
         )
     one_each = ranking.n_rows <= max_squares and not ranking.is_weighted
-    size = ranking.n_rows if one_each else min(ranking.n_rows, max_squares, _POOLED_SQUARES)
+    per_square = 1 if one_each else math.ceil(ranking.n_rows / min(max_squares, _POOLED_SQUARES))
+    size = ranking.n_rows // per_square
     rank, each = np.arange(1, size + 1), ranking.total / size
     found = np.diff(positives_in_top(ranking, rank / size), prepend=0)
     return {

@@ -38,6 +38,14 @@ def point_sentence(threshold: str, share: float, recall: float, precision: float
     return f"Flagging {who} (score >= {threshold}) finds {found}, at {purity} precision"
 
 
+def money_clause(share: float, profit: float, caught: float) -> str:
+    """What a payoff adds to `point_sentence`."""
+    clause = f", for a profit of {text.number(profit, 2)}"
+    if share and not math.isnan(caught):
+        clause += f" ({text.percent(caught)} of the money at stake on positives)"
+    return clause
+
+
 def sample_sentence(ranking: Ranking, labels: Labels, n_omitted: int) -> str:
     """Who is in the sample, and how they count."""
     rate = text.percent(ranking.prevalence, 1)

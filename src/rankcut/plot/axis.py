@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
@@ -12,6 +13,8 @@ from rankcut.plot.style import GRID, GUIDE, INK, LABEL_SIZE, MUTED, SMALL_SIZE
 
 # So that a curve along the edge is not cut in half.
 _OVERHANG = 0.015
+# How wide a tick label can be in the margin that charts usually have.
+_TICK_ROOM = 34
 _UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
@@ -34,7 +37,7 @@ def _as_percent(value: float, _position: int | None) -> str:
 
 
 def _as_number(value: float, _position: int | None) -> str:
-    unit, letter = next(((u, s) for u, s in _UNITS if 10 * u <= abs(value) < 1e15), (1, ""))
+    unit, letter = next(((u, s) for u, s in _UNITS if max(u, 1e4) <= abs(value) < 1e15), (1, ""))
     return f"{value / unit:z,.12g}{letter}"
 
 
@@ -52,7 +55,7 @@ def scale(axis: Axis, low: float, high: float, *, percent: bool = False) -> None
     margin = _OVERHANG * (high - low)
     _set_limits(axis, low - margin, high + margin)
     show = _as_percent if percent else _as_number
-    most = int(min(max(_length(axis) / (46 if axis is axis.axes.xaxis else 26), 2), 6))
+    most = int(min(max(_length(axis) / (40 if axis is axis.axes.xaxis else 26), 3), 6))
     for count in range(most, 0, -1):
         locator = MaxNLocator(count, steps=[1, 2, 2.5, 5, 10])
         ticks = locator.tick_values(low - margin, high + margin)
@@ -61,6 +64,8 @@ def scale(axis: Axis, low: float, high: float, *, percent: bool = False) -> None
             break
     axis.set_major_locator(locator)
     axis.set_major_formatter(FuncFormatter(show))
+    if axis is axis.axes.yaxis and widest > _TICK_ROOM and axis.axes.get_axes_locator() is None:
+        layout.make_room(axis.axes, left=widest - _TICK_ROOM)
 
 
 def shares(axis: Axis) -> None:
@@ -80,9 +85,18 @@ def scores(ax: Axes, bins: Bins, thresholds: list[float]) -> None:
     ax.set_xscale("log")
     ax.set_xlim(low, high)
     most = min(max(int(_length(ax.xaxis) / 55), 2), math.ceil(math.log10(high / low)))
-    ax.xaxis.set_major_locator(LogLocator(numticks=most + 2))
+    ax.xaxis.set_major_locator(LogLocator(numticks=most + 1))
     ax.xaxis.set_major_formatter(FuncFormatter(_as_number))
     ax.xaxis.set_minor_locator(NullLocator())
+
+
+def ratings(ax: Axes, bins: Bins, shift: float) -> None:
+    """Tick the whole numbers that occur, ``shift`` to the right of where they are."""
+    levels = bins.edges[:-1]
+    widest = max(lettering.width(f"{level:.0f}", SMALL_SIZE) for level in levels)
+    span = np.ptp(ax.get_xlim())
+    levels = levels[:: math.ceil((widest + 8) * span / _length(ax.xaxis))]
+    ax.set_xticks(levels + shift, [f"{level:.0f}" for level in levels])
 
 
 def names_down(ax: Axes, names: list[str]) -> None:
@@ -94,4 +108,4 @@ def names_down(ax: Axes, names: list[str]) -> None:
         lettering.as_plain(label)
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.spines["left"].set_visible(False)
-    layout.make_room(ax, left=max(*(lettering.width(name, size) - 36 for name in shown), 0))
+    layout.make_room(ax, left=max(*(lettering.width(name, size) - _TICK_ROOM for name in shown), 0))

@@ -11,6 +11,7 @@ from rankcut.metrics.measure import measure
 from rankcut.plot.series import estimates_of
 from rankcut.results import Estimate
 
+DEFAULT_TITLE = "How the classifier performs"
 RANK_METRICS = ("roc_auc", "average_precision", "ks")
 
 

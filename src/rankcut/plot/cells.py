@@ -136,13 +136,14 @@ def ranked(
     *,
     references: bool = False,
     max_squares: int = 2000,
+    shape: tuple[float, float] | None = None,
     fill: float = 0.8,
     ax: Axes | None = None,
 ) -> Axes:
     """A square for each individual in rank order, row by row, coloured by its true class.
 
-    The grid takes the shape of the axes. Tied rows share their positives, so each of their
-    squares is part filled, as is a square that stands for several rows.
+    Tied rows share their positives, so each of their squares is part filled, as is a square that
+    stands for several rows.
 
     Parameters
     ----------
@@ -150,6 +151,8 @@ def ranked(
         Add the same rows as a perfect and a random classifier would order them.
     max_squares : int, default 2000
         As for `Evaluation.ranked`.
+    shape : pair of float, optional
+        The grid's width and height, as a ratio. By default it takes the shape of the axes.
     fill : float, default 0.8
         The area of a square, as a share of its cell.
     result, ax
@@ -162,7 +165,9 @@ def ranked(
     """
     if not isinstance(fill, Real) or not 0 < fill < math.inf:
         raise InputError(f"The squares' fill must be a number above 0, not {fill!r}.")
-    chart = Chart(result, ax, most=MOST_PANELS)
+    if shape is not None and not (np.shape(shape) == (2,) and min(shape) > 0):
+        raise InputError(f"shape must be a width and a height above 0, not {shape!r}.")
+    chart = Chart(result, ax, most=MOST_PANELS, size=_figure_size(shape, references))
     members = _named_members(chart)
     tables = [squares_table(member.ranking, max_squares) for _, member in members]
     grids = [(name, table["rate"]) for (name, _), table in zip(members, tables, strict=True)]
@@ -171,14 +176,34 @@ def ranked(
     chart.key(Patch(color=style.POSITIVE), "Positive")
     chart.key(Patch(color=style.NEGATIVE_TINT), "Negative")
     chart.notes.append(_square_note([member for _, member in members], [g for _, g in grids]))
+    full = _full_at([member for _, member in members], [rates for _, rates in grids])
+    if full < 1:
+        chart.notes.append(
+            f"Positives are rare, so a full square is {text.percent(full)} positive."
+        )
     layout.fill_margins(chart.ax)
     ax = chart.finish("Individuals in rank order")
     panels = _bare_panels(ax, len(grids), 2 if len(grids) == 4 else 3, 130)
     for panel, (name, rates) in zip(panels, grids, strict=True):
         if len(grids) > 1:
             name_panel(panel, name)
-        _squares(panel, rates, math.sqrt(fill))
+        _squares(panel, rates / full, math.sqrt(fill), shape)
     return ax
+
+
+def _figure_size(shape: tuple[float, float] | None, references: bool) -> tuple[float, float]:
+    across, up = shape or (4, 3)
+    scale = (280 if references else 540) / max(across, up)
+    return max(across * scale * (3 if references else 1), 300) + 40, max(up * scale, 60) + 80
+
+
+def _full_at(members: list[Evaluation], grids: list[Array]) -> float:
+    """The rate that fills a square: under 1 where even the richest would be a sliver."""
+    richest = max(*(rates.max() for rates in grids), *(4 * one.prevalence for one in members))
+    if not 0 < richest <= 0.2 or len(grids[0]) == members[0].n_rows:
+        return 1.0
+    power = 10.0 ** math.floor(math.log10(richest))
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= richest)
 
 
 def _square_note(members: list[Evaluation], grids: list[Array]) -> str:
@@ -192,18 +217,27 @@ def _square_note(members: list[Evaluation], grids: list[Array]) -> str:
     else:
         tied = any((rates % 1).any() for rates in grids)
         return "One square per row." + " Tied rows share their positives." * tied
-    return f"A square stands for {holds}, and is filled by its share of positives."
+    return f"A square stands for {holds}."
 
 
-def _squares(ax: Axes, rates: Array, side: float) -> None:
+def _columns(count: int, width: float, height: float) -> int:
+    """What gives the largest squares in that shape. A full last row is worth a little size."""
+    options = np.arange(1, count + 1)
+    sizes = np.minimum(width / options, height / np.ceil(count / options))
+    return int(options[(sizes * np.where(count % options, 1, 1.08)).argmax()])
+
+
+def _squares(ax: Axes, rates: Array, side: float, shape: tuple[float, float] | None) -> None:
     width, height = layout.size_of(ax)
     height = max(height - 18, 10)  # for the label of the last square
     count = len(rates)
-    columns = max(range(1, count + 1), key=lambda n: min(width / n, height / math.ceil(count / n)))
+    columns = _columns(count, *(shape or (width, height)))
     rows = math.ceil(count / columns)
     cell = min(width / columns, height / rows)
     ax.set(xlim=(0, width / cell), ylim=((height + 18) / cell, 0), aspect="equal", anchor="NW")
     row, column = np.divmod(np.arange(count), columns)
+    # Squares that fill their cells are told apart by a hairline.
+    seams: dict[str, Any] = {"edgecolor": "white", "linewidth": 0.5 * (side > 0.95), "snap": False}
     top_left = np.column_stack([column, row]) + (1 - side) / 2
     for colour, start, part in (
         (style.NEGATIVE_TINT, 0, 1 - rates),
@@ -213,7 +247,7 @@ def _squares(ax: Axes, rates: Array, side: float) -> None:
         extent = side * np.column_stack([np.ones(count), part])
         boxes = (origin[:, None] + _CORNERS * extent[:, None])[part > 0]
         outlines = Path.make_compound_path_from_polys(boxes)
-        ax.add_artist(PathPatch(outlines, facecolor=colour, linewidth=0, snap=False))
+        ax.add_artist(PathPatch(outlines, facecolor=colour, **seams))
     for index in range(min(_NUMBERED, count)):
         colour = "white" if rates[index] > 0.6 and side > 0.6 else style.INK
         size = min(0.66 * cell, 16)

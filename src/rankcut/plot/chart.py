@@ -28,13 +28,14 @@ from rankcut.plot.series import (
     Result,
     Series,
     as_grid,
+    bound_notes,
     estimates_of,
     point_of,
     series_of,
     value_at,
 )
 from rankcut.point import Point
-from rankcut.results import Array
+from rankcut.results import Array, Estimate
 
 BAND_RESAMPLES = 1000
 _MOST_BANDS = 4
@@ -73,6 +74,7 @@ class Chart:
         confidence_level: float = 0.95,
         rng: Seed = 0,
         most: int = MOST_SERIES,
+        size: tuple[float, float] = layout.CHART_SIZE,
         refuse: Callable[[Ranking], None] | None = None,
     ) -> None:
         self.grid, self.at = as_grid(result), at
@@ -87,7 +89,7 @@ class Chart:
             for member in one.members
             if at is not None
         }
-        self.ax = layout.axes_or_new(ax)
+        self.ax = layout.axes_or_new(ax, size)
         drawn = [line.style_index for line in self.ax.lines if isinstance(line, Curve)]
         self._first_style = max(drawn, default=-1) + 1
         self.is_single = len(self.series) == 1 and not self.series[0].is_folds and not drawn
@@ -108,13 +110,14 @@ class Chart:
         self.series = [one for one in self.series if one.model not in errors]
         if not self.series:
             raise next(iter(errors.values()))
-        self._explain({model: str(error).rstrip(".") for model, error in errors.items()})
+        self._explain(dict.fromkeys(errors, "the scores are not probabilities"))
 
     def _explain(self, reasons: dict[str, str]) -> None:
-        for name, reason in list(reasons.items())[:_MOST_EXPLAINED]:
-            self.notes.append(f"Not drawn for {lettering.shortened(name, 120, 9)}: {reason}.")
-        if len(reasons) > _MOST_EXPLAINED:
-            self.notes.append(f"Nor for {len(reasons) - _MOST_EXPLAINED} more.")
+        for reason in dict.fromkeys(reasons.values()):
+            names = [name for name in reasons if reasons[name] == reason]
+            shown = lettering.all_shortened(names[:_MOST_EXPLAINED], 120, style.NOTE_SIZE)
+            more = f" and {len(names) - len(shown)} more" * (len(names) > len(shown))
+            self.notes.append(f"Not drawn for {', '.join(shown)}{more}: {reason}.")
 
     def members(
         self, undefined: Callable[[Ranking], str | None] = lambda _: None
@@ -168,7 +171,11 @@ class Chart:
     def guide(self, x: Any, y: Any, label: str, **look: Any) -> None:
         """A reference line, such as chance."""
         look = {"color": style.GUIDE, "linewidth": 1.0, "linestyle": (0, (5, 4))} | look
-        self.key(self.ax.add_line(Line2D(x, y, label=label, **look)), label)
+        line = Line2D(x, y, label=label, **look)
+        self.key(line, label)
+        alike = (other for other in self.ax.lines if other.get_label() == label)
+        if not any(np.array_equal(other.get_xydata(), line.get_xydata()) for other in alike):
+            self.ax.add_line(line)
 
     def guide_colour(self, one: Series) -> str:
         """Grey, unless each segment has a reference line of its own."""
@@ -189,27 +196,22 @@ class Chart:
 
     def figures(self, one: Series, metric: str) -> str:
         """A metric for the legend: with its interval, or its mean over the folds."""
-        for member in one.members:
-            self.note_bound(member, metric)
         if one.is_folds:
             return f": mean {text.number(self.grid.fold_values(one.model, measure(metric)).mean())}"
-        if not self.has_bands:
+        if self.is_single or not self.has_bands:
             return f": {text.number(measure(metric).value(one.members[0].ranking)[0])}"
         return f": {estimates_of(one.members[0], [metric], self.options)[metric]}"
 
-    def note_bound(self, member: Evaluation, metric: str) -> None:
-        if metric in member.error_bounds:
-            worst = max(one.error_bounds.get(metric, 0) for one in self.grid.cells.values())
-            self.notes.append(
-                f"Scores were grouped on a grid, which moves this by {worst:.1e} at most."
-            )
-
     def title(self, chart: str, metric: str, called: str) -> str:
         """The chart's name, with the metric's value if there is just one."""
+        self.notes += bound_notes(self.grid, metric)
         if not self.is_single:
             return f"{chart}, with {called}"
-        value = measure(metric).value(self.series[0].members[0].ranking)[0]
-        return chart if math.isnan(value) else f"{chart}: {called} {text.number(value)}"
+        member = self.series[0].members[0]
+        found = Estimate(measure(metric).value(member.ranking)[0])
+        if self.has_bands:
+            found = estimates_of(member, [metric], self.options)[metric]
+        return chart if math.isnan(found.value) else f"{chart}: {called} {found}"
 
     def point(self, member: Evaluation) -> Point | None:
         return self._points.get(member)

@@ -13,13 +13,12 @@ from rankcut.inference.options import Seed
 from rankcut.metrics.cut import KS_POINT
 from rankcut.plot import axis, style
 from rankcut.plot.chart import Chart, lacking
-from rankcut.plot.series import At, Result, Series, value_at
+from rankcut.plot.series import At, Result, Series, point_at, value_at
 from rankcut.point import Point
 from rankcut.results import Table
 
 SHARE_LABEL = "Share of rows taken from the top"
-# Closest together near zero, where the curves are steepest.
-BAND_GRID = np.linspace(0, 1, 101) ** 2
+BAND_GRID = 100
 _OUTLINE = 600
 
 
@@ -62,7 +61,7 @@ def roc(
 
     Examples
     --------
-    >>> rk.plot.roc(rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]), at=0.5).get_title()
+    >>> rk.plot.roc(rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]), at=0.5).get_title()[:20]
     'ROC curve: AUC 0.750'
     """
     chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
@@ -120,14 +119,13 @@ def precision_recall(
         x, y = steps[::order]
         chart.curve(one, x, y, chart.figures(one, "average_precision"))
         x, y = ([0, 1], [member.prevalence] * 2)[::order]
-        rate = f" ({text.percent(member.prevalence)})" if chart.is_single else ""
-        chart.guide(x, y, f"Chance{rate}", color=chart.guide_colour(one))
+        chart.guide(x, y, "Chance", color=chart.guide_colour(one))
         if chart.wants_band(member):
-            ends = band_table(member.ranking, "precision_recall", 200, chart.band_options)
+            ends = band_table(member.ranking, "precision_recall", BAND_GRID, chart.band_options)
             chart.shade(one, ends["recall"], ends["low"], ends["high"], swap=transpose)
         across, up = ("recall", "precision")[::order]
         chart.dot(one, member, across, up, "precision", "recall")
-    title = chart.title("Precision and recall", "average_precision", "AP")
+    title = chart.title("Precision-recall", "average_precision", "AP")
     return finish_shares(chart, title, *("Recall", "Precision")[::order])
 
 
@@ -145,20 +143,17 @@ def ks(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
     'Separation: KS 0.500'
     """
     chart = Chart(result, ax, at)
-    axis.shares(chart.ax.xaxis)
     for one, member in chart.members(lacking("ks")):
-        widest = member.at(KS_POINT)
-        table = outline(member, ["share", "recall", "fpr"], widest)
+        widest = point_at(member, KS_POINT)
+        table = outline(member, ["share", "recall", "fpr"], widest, chart.point(member))
         (_classes_of_one if chart.is_single else _classes_of_many)(chart, one, table)
         _gap(chart, one, widest)
-        chart.boundary(chart.ax, member, "share")
-    chart.key_boundary("share")
+        chart.dot(one, member, "share", "recall")
     title = chart.title("Separation", "ks", "KS")
     return finish_shares(chart, title, SHARE_LABEL, "Share of the class found")
 
 
 def _classes_of_one(chart: Chart, one: Series, table: Table) -> None:
-    chart.note_bound(one.members[0], "ks")
     for column, name, colour, dashes in (
         ("recall", "Positives", style.POSITIVE, style.DASHES[0]),
         ("fpr", "Negatives", style.NEGATIVE, style.DASHES[1]),

@@ -19,9 +19,9 @@ from rankcut.metrics.cut import Cut
 from rankcut.metrics.needs import require, require_probabilities
 from rankcut.metrics.registry import METRICS
 from rankcut.plot import axis, style
-from rankcut.plot.chart import Chart, lacking
+from rankcut.plot.chart import Chart
 from rankcut.plot.curves import SHARE_LABEL, outline
-from rankcut.plot.series import At, Result, Series, quietly, value_at
+from rankcut.plot.series import At, Result, Series, point_at, quietly, value_at
 from rankcut.results import Table
 
 _DOTTED = (0, (1, 2))
@@ -32,7 +32,7 @@ _STRIP = 0.14
 def calibration(
     result: Result,
     *,
-    bins: int = 10,
+    bins: int | None = None,
     method: str = "quantile",
     band: bool | None = None,
     confidence_level: float = 0.95,
@@ -44,7 +44,7 @@ def calibration(
     Parameters
     ----------
     bins, method
-        As for `Evaluation.calibration`.
+        As for `Evaluation.calibration`. By default 10 bins, or fewer under 100 rows.
     result, band, confidence_level, rng, ax
         As for `roc`.
 
@@ -57,8 +57,9 @@ def calibration(
     chart = Chart(result, ax, band=band, confidence_level=confidence_level, rng=rng, refuse=refuse)
     highest = max(chart.ax.dataLim.y1, chart.ax.dataLim.x1, 0)
     for one, member in chart.members():
+        count = min(max(member.n_rows // 10, 3), 10) if bins is None else bins
         with quietly():
-            table = reliability_table(member.ranking, bins, method, chart.band_options)
+            table = reliability_table(member.ranking, count, method, chart.band_options)
         (_binned if method == "quantile" else _isotonic)(chart, one, table)
         reach = [table["predicted"], table["observed"], table["high"] * chart.has_bands]
         highest = max(highest, np.nanmax(reach))
@@ -118,7 +119,7 @@ def net_benefit(
     Parameters
     ----------
     thresholds : array-like, optional
-        The risks to draw. By default 1% to 99%, or a lower range when positives are rare.
+        The risks to draw. By default 1% to 99%, or less if hardly any score is high.
     result, at, band, confidence_level, rng, ax
         As for `roc`.
 
@@ -132,7 +133,7 @@ def net_benefit(
     chart = Chart(result, ax, at, refuse=refuse, **options)
     highest = max(member.prevalence for _, member in chart.members()) or 0.05
     if thresholds is None:
-        thresholds = np.arange(1, 100) / 100 * min(1, 25 * highest)
+        thresholds = np.arange(1, 100) / 100 * max(_last_risk(m) for _, m in chart.members())
     for one, member in chart.members():
         with quietly():
             table = net_benefit_table(member.ranking, thresholds, chart.band_options)
@@ -152,6 +153,12 @@ def net_benefit(
     return ax
 
 
+def _last_risk(member: Evaluation) -> float:
+    """A little past the risk above which the model flags next to nobody."""
+    few = member.ranking.thresholds_reaching(np.array([member.prevalence / 5]))[0]
+    return min(max(1.5 * float(few), 3 * member.prevalence), 1) or 1
+
+
 def profit(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
     """The profit from flagging each top share, beside flagging everybody and nobody.
 
@@ -169,9 +176,11 @@ def profit(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
     'Profit'
     """
     chart = Chart(result, ax, at, refuse=partial(require, METRICS["profit"]))
-    for one, member in chart.members(lacking("profit")):
-        best = member.at(Cut(maximize="profit"))
-        table = outline(member, ["share", "profit"], best, chart.point(member))
+    tables, marked = [], []
+    for one, member in chart.members():
+        best, point = point_at(member, Cut(maximize="profit")), chart.point(member)
+        tables.append(table := outline(member, ["share", "profit"], best, point))
+        marked += [value_at(point, "profit")] if point else []
         chart.curve(one, table["share"], table["profit"])
         colour = chart.guide_colour(one)
         chart.guide([0, 1], table["profit"][[-1, -1]], "Flag all", color=colour)
@@ -179,12 +188,24 @@ def profit(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
         chart.guide([0, 1], table["profit"][[0, 0]], "Flag none", **look)
         _mark_best(chart, one, value_at(best, "share"), value_at(best, "profit"))
         chart.dot(one, member, "share", "profit")
+    widest, low, high = _profit_window(tables, marked)
+    if low > (worst := min(table["profit"][-1] for table in tables)):
+        chart.notes.append(f"Flagging all falls off the chart, to {text.number(worst, 2)}.")
     ax = chart.finish("Profit")
     axis.frame(ax, SHARE_LABEL, "Profit")
-    axis.shares(ax.xaxis)
-    low, high = ax.dataLim.intervaly
+    axis.scale(ax.xaxis, 0, widest, percent=True)
     axis.scale(ax.yaxis, low - 0.03 * (high - low), high + 0.06 * (high - low))
     return ax
+
+
+def _profit_window(tables: list[Table], marked: list[float]) -> tuple[float, float, float]:
+    """The shares and profits to show: all, unless the loss from flagging all dwarfs the peak."""
+    shares, profits = (np.concatenate([t[name] for t in tables]) for name in ("share", "profit"))
+    low, high, nobody = profits.min(), profits.max(), min(t["profit"][0] for t in tables)
+    if not 0 < high - nobody < 0.1 * (high - low):
+        return 1, low, high
+    low = min([nobody - 1.5 * (high - nobody), *marked])
+    return min(1.25 * shares[profits >= low].max(), 1), low, high
 
 
 def _mark_best(chart: Chart, one: Series, share: float, most: float) -> None:

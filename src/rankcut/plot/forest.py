@@ -14,7 +14,7 @@ from rankcut.metrics.measure import Measure, measure
 from rankcut.metrics.registry import Metric
 from rankcut.plot import axis, layout, lettering, style
 from rankcut.plot.heading import Entry, head
-from rankcut.plot.series import MOST_SERIES, At, Result, as_grid, largest_parts
+from rankcut.plot.series import MOST_SERIES, At, Result, as_grid, bound_notes, largest_parts
 from rankcut.results import Estimate
 
 # A row's name, and its estimate for each model.
@@ -67,8 +67,7 @@ def segments(
     noun = {"paired": "model", "disjoint": "segment", "folds": "fold"}[grid.relation]
     entries = [Entry(Line2D([], [], **_look(i)), name, " ") for i, name in enumerate(models)]
     notes.append(f"Bars are {text.level(confidence_level)} intervals.")
-    if worst := max(one.error_bounds.get(metric, 0) for one in grid.cells.values()):
-        notes.append(f"Scores were grouped on a grid, which moves this by {worst:.1e} at most.")
+    notes += bound_notes(grid, metric)
     axis.frame(ax, asked.metric.label, grid="x")
     axis.names_down(ax, [name for name, _ in rows])
     head(ax, f"{asked.metric.label} by {noun}", entries * (len(models) > 1), notes)

@@ -90,7 +90,7 @@ def split(
 ) -> list[Axes]:
     """Panels in place of ``ax``, each with room above for a name and ``least`` high if it can."""
     columns = min(columns, count)
-    rows, heading = math.ceil(count / columns), 18
+    rows, heading = math.ceil(count / columns), 20
     spare = rows * heading + (rows - 1) * gap[1]
     grow(ax, max(rows * least + spare - size_of(ax)[1], 0))
     width, height = size_of(ax)

@@ -30,6 +30,11 @@ def _is_built_in(character: str) -> bool:
     return _has_glyph(font_manager.findfont(_MEASURED), character)
 
 
+def is_unusual(text: str) -> bool:
+    """Whether it needs a font other than matplotlib's own."""
+    return not text.isascii() and not all(map(_is_built_in, text))
+
+
 @cache
 def _advance(character: str) -> float:
     if not _is_built_in(character):
@@ -85,7 +90,7 @@ def _installed_font_for(character: str) -> str | None:
 def as_plain(label: Text) -> Text:
     """Turn off maths and TeX, and add installed fonts for any script that the default lacks."""
     label.set(parse_math=False, usetex=False)
-    unusual = [c for c in label.get_text() if not c.isascii() and not _is_built_in(c)]
+    unusual = [c for c in label.get_text() if is_unusual(c)]
     if fonts := [font for font in map(_installed_font_for, unusual) if font]:
         label.set_fontfamily(list(dict.fromkeys([*label.get_fontfamily(), *fonts])))
     return label

@@ -32,7 +32,6 @@ from rankcut.plot.series import (
 
 _MARGIN = 24
 _WIDTH = 380
-_MOST_LINES = 4
 
 
 class _Line(NamedTuple):
@@ -45,20 +44,20 @@ def _page(
     lines: list[_Line], charts: list[Callable[..., Any]], columns: int, series: int
 ) -> Figure:
     """Lines of text, then rows of charts that are taller the more series they hold."""
-    height = 330 + 22 * (min(series, MOST_SERIES) - 1)
+    height = 320 + 20 * (min(series, MOST_SERIES) - 1)
     width, rows = columns * _WIDTH + 12, math.ceil(len(charts) / columns)
     broken = [
         line._replace(words=words)
         for line in lines
         for words in lettering.wrapped(line.words, width - 2 * _MARGIN, line.size)
     ]
-    top = 16 + sum(1.5 * line.size for line in broken) + rows * height + 14
+    top = 16 + sum(1.65 * line.size for line in broken) + rows * height + 14
     figure = layout.new_figure((width, top))
     y = top - 16.0
     for line in broken:
         look = {"size": line.size, "color": line.colour, "va": "top"}
         lettering.as_plain(figure.text(_MARGIN / width, y / top, line.words, **look))
-        y -= 1.5 * line.size
+        y -= 1.65 * line.size
     for index, draw in enumerate(charts):
         row, column = divmod(index, columns)
         bottom = (rows - 1 - row) * height + 6
@@ -76,7 +75,7 @@ def _cut_lines(grid: Grid, at: At) -> tuple[Cut, list[_Line]]:
     points = [[point_of(grid, one, member, cut) for member in one.members] for one in series]
     lines = [
         _Line(f"{_lead(one.name, len(series) > 1)}{found[0].sentence}.", 12.5)
-        for one, found in zip(series[:_MOST_LINES], points, strict=False)
+        for one, found in zip(series, points, strict=True)
         if not one.is_folds
     ]
     if grid.relation == "disjoint":
@@ -149,9 +148,9 @@ def sheet(
     whole = Grid.paired(grid.overall) if grid.relation == "disjoint" else grid
     shown = Collection(whole)
     cut, cut_lines = _cut_lines(whole, at)
-    remarks = [*captions.notes_of(grid), *shown.checks(at=cut)[: 2 * _MOST_LINES]]
+    remarks = [*captions.notes_of(grid), *shown.checks(at=cut)]
     lines = [
-        _Line(text.printable(title or "How the classifier performs"), 19),
+        _Line(text.printable(title or captions.DEFAULT_TITLE), 19),
         *_headline(grid, options),
         *cut_lines,
         *(_Line(text.printable(remark), 10, style.MUTED) for remark in remarks),
@@ -173,7 +172,12 @@ def sheet(
         charts.append(partial(segments, result, n_resamples=n_resamples, **sure))
     if len(charts) < 12:
         charts.insert(8, partial(thresholds, shown, at=cut))
-    return _page(lines, charts, 3 if len(charts) == 9 else 4, len(whole.cells))
+    return _page(
+        lines,
+        charts,
+        3 if len(charts) == 9 else 4,
+        max(len(whole.models), min(len(whole.cells), 4)),
+    )
 
 
 def _headline(grid: Grid, options: IntervalOptions) -> list[_Line]:

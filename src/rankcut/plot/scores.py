@@ -44,8 +44,8 @@ def _panels(
         model: bins_for([m.ranking for s in chart.series if s.model == model for m in s.members], bins)
         for model in dict.fromkeys(one.model for one in chart.series)
     }  # fmt: skip
-    if any(found.is_clipped for found in shared.values()):
-        chart.notes.append("The most extreme scores are drawn at the ends of the scale.")
+    if ylabel and any(found.is_clipped for found in shared.values()):
+        chart.notes.append("The end bins also hold the scores beyond them.")
     chart.key_boundary()
     ax, count = chart.finish(title), len(chart.series)
     columns = 1 if count < 3 else 2
@@ -109,6 +109,8 @@ def distributions(
             corners = np.column_stack([found.edges.repeat(2), np.pad(shares.repeat(2), 1)])
             width = 0.8 if one.is_folds else 1.4
             panel.add_artist(Polygon(corners, closed=False, linewidth=width, **look))
+        if found.are_ratings:
+            axis.ratings(panel, found, 0.5)
         axis.scale(panel.yaxis, 0, 1.04 * max(s.max() for s, _ in drawn), percent=True)
     return chart.ax
 
@@ -140,6 +142,8 @@ def thresholds(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes
             table = metrics_at(ranking, scores, _RATES)
             for name, look in looks.items():
                 panel.add_line(Line2D(scores, table[name][1:], drawstyle="steps-pre", **look))
+        if found.are_ratings:
+            axis.ratings(panel, found, 0)
         axis.shares(panel.yaxis)
         panel.xaxis.label.set_text(panel.get_xlabel().replace("Score", "Threshold"))
     return chart.ax

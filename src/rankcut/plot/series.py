@@ -14,6 +14,7 @@ from rankcut.evaluation import Evaluation
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import KS_POINT, Cut, as_cut
 from rankcut.metrics.measure import measure
+from rankcut.metrics.registry import METRICS
 from rankcut.plot.style import COLOURS
 from rankcut.point import Point
 from rankcut.results import Estimate
@@ -76,10 +77,28 @@ def series_of(grid: Grid, most: int = MOST_SERIES) -> tuple[list[Series], list[s
     return [Series(key_label(grid, key), [grid.cells[key]], key.model) for key in keys], notes
 
 
+def bound_notes(grid: Grid, metric: str) -> list[str]:
+    """How far grouping the scores can have moved a metric, if they were grouped."""
+    bounds = [one.error_bounds[metric] for one in grid.cells.values() if metric in one.error_bounds]
+    if not bounds:
+        return []
+    return [f"Grouping the scores moved {METRICS[metric].label} by at most {max(bounds):.1e}."]
+
+
+def point_at(member: Evaluation, at: Cut | float) -> Point:
+    """An operating point, kept with the evaluation because each chart of a page asks for it."""
+    cut, memo = Cut(**as_cut(at).arguments), member.ranking.memo
+    key = ("point", cut, type(cut.threshold))
+    if key not in memo:
+        memo[key] = member.at(cut)
+    return memo[key]  # type: ignore[no-any-return]
+
+
 def point_of(grid: Grid, series: Series, member: Evaluation, at: Cut | float) -> Point:
     """A member's operating point. Segments share the threshold that the cut gives on all rows."""
-    cut = Cut(**as_cut(at).arguments)
-    return member.at(grid.shared(measure("share", cut), series.model).cut)
+    if grid.relation == "disjoint":
+        at = point_at(grid.overall[series.model], at).threshold
+    return point_at(member, at)
 
 
 def value_at(point: Point, name: str) -> float:

@@ -1,0 +1,90 @@
+"""The page's charts: drawn by `rankcut.plot`, with the marks of the cut made movable."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.transforms import IdentityTransform
+
+from rankcut import plot
+from rankcut.plot import layout
+from rankcut.plot.chart import CutMark
+from rankcut.reporting.stops import Stops
+from rankcut.reporting.svg import inline_svg
+
+_SIZE = (390, 290)
+
+HOW_TO_READ: dict[Callable[..., Axes], str] = {
+    plot.distributions: "Everything on or right of the line is flagged; the less the two shapes "
+    "overlap, the better the model.",
+    plot.roc: "Each point is a cut, trading false alarms (across) for positives found (up); "
+    "nearer the top left is better.",
+    plot.precision_recall: "Finding more of the positives (across) lowers the share of flagged "
+    "rows that are truly positive (up); higher is better.",
+    plot.thresholds: "Raising the threshold flags fewer rows, which usually raises precision and "
+    "always costs recall.",
+    plot.ks: "Going down the ranking, positives should be found much sooner than negatives; the "
+    "wider the gap, the better.",
+    plot.gain: "Take a share of the rows from the top (across) and read off the share of all "
+    "positives among them (up).",
+    plot.lift: "A lift of 2 means that the rows taken hold positives at twice the overall rate.",
+    plot.ranked: "Read it like text, from the highest score to the lowest; a good model puts the "
+    "blue first.",
+    plot.calibration: "On the diagonal the scores can be taken as probabilities; below it they "
+    "overstate the risk, and above it they understate it.",
+    plot.net_benefit: "At the risk where you would act (across), the highest line is the best "
+    "policy.",
+    plot.profit: "The peak is the cut that paid best on these rows.",
+    plot.segments: "Each dot is an estimate and its bar the range that the data leave plausible; "
+    "small groups have long bars.",
+    plot.importance: "The longer a feature's bar, the more the model leans on it.",
+}
+
+
+class Picture(NamedTuple):
+    svg: str
+    caption: str
+
+
+class Painter:
+    """Draws charts, and keeps for each mark of the cut its place at every stop."""
+
+    def __init__(self, stops: Sequence[Stops]) -> None:
+        self._stops = {one.evaluation: (index, one) for index, one in enumerate(stops)}
+        self.marks: list[dict[str, Any]] = []
+
+    def draw(self, chart: Callable[..., Axes], *arguments: Any, **options: Any) -> Picture:
+        inches = (_SIZE[0] / layout.POINTS_PER_INCH, _SIZE[1] / layout.POINTS_PER_INCH)
+        figure = layout.SingleChart(inches, layout.POINTS_PER_INCH, frameon=False, layout="none")
+        ax = chart(*arguments, ax=layout.add_chart(figure, 0, 0, *_SIZE), **options)
+        groups = {}
+        for mark in (line for line in ax.lines if isinstance(line, CutMark)):
+            mark.set_visible(mark.member in self._stops)
+            if mark.get_visible():
+                mark.set_gid(gid := str(len(self.marks)))
+                groups[gid] = f'data-mark="{gid}" {self._make_movable(ax, mark)}'
+        legend = ax.get_legend()
+        names = [label.get_text() for label in legend.get_texts()] if legend else []
+        description = "; ".join([ax.get_title(), *names])
+        return Picture(inline_svg(figure, description, groups), HOW_TO_READ[chart])
+
+    def _make_movable(self, ax: Axes, mark: CutMark) -> str:
+        """Redraw a mark at the origin, and give the attribute that moves it to the first cut."""
+        index, stops = self._stops[mark.member]
+        x = stops.values[mark.x].astype(float)
+        if mark.y is None:
+            x, y = x.clip(*ax.get_xlim()), np.full(len(x), ax.get_ylim()[0])
+        else:
+            y = stops.values[mark.y]
+        pixels = ax.transData.transform(np.column_stack([x, y]))
+        inside = ((pixels >= ax.bbox.min - 1) & (pixels <= ax.bbox.max + 1)).all(axis=1)
+        places = [
+            f"{across:.1f} {-up:.1f}" if is_inside else ""
+            for (across, up), is_inside in zip(pixels.tolist(), inside.tolist(), strict=True)
+        ]
+        mark.set_data(([0], [0]) if mark.y else ([0, 0], [0, ax.bbox.height]))
+        mark.set_transform(IdentityTransform())
+        self.marks.append({"model": index, "places": places})
+        place = places[stops.start]
+        return f'transform="translate({place})"' if place else 'visibility="hidden"'

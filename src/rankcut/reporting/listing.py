@@ -1,0 +1,76 @@
+"""A table for the page: as text to read, and as a CSV file to download."""
+
+import csv
+import io
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from rankcut import text
+from rankcut.results import Estimate
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_ENDS = ("value", "low", "high")
+
+
+class Column(NamedTuple):
+    """Words, numbers or estimates. ``show`` writes a number: one function, or one for each row."""
+
+    name: str
+    values: Sequence[Any]
+    show: Callable[[float], str] | Sequence[Callable[[float], str]] = text.number
+
+    @property
+    def is_words(self) -> bool:
+        return all(isinstance(value, str) for value in self.values)
+
+    def shown(self) -> list[str]:
+        shows = [self.show] * len(self.values) if callable(self.show) else self.show
+        return [_shown(value, show) for value, show in zip(self.values, shows, strict=True)]
+
+    def exported(self) -> list[list[Any]]:
+        """Under its name; estimates make three columns."""
+        if not any(isinstance(value, Estimate) for value in self.values):
+            return [[self.name, *self.values]]
+        names = self.name, f"{self.name} low", f"{self.name} high"
+        return [
+            [name, *(getattr(value, end, "") for value in self.values)]
+            for name, end in zip(names, _ENDS, strict=True)
+        ]
+
+
+def _shown(value: Any, show: Callable[[float], str]) -> str:
+    if isinstance(value, Estimate):
+        return value.describe(show)
+    return value if isinstance(value, str) else show(value)
+
+
+def _field(value: Any) -> str:
+    """Text that a spreadsheet would run as a formula gets a quote in front."""
+    if isinstance(value, str):
+        words = text.printable(value)
+        return f"'{words}" if words.lstrip().startswith(_FORMULA_STARTS) else words
+    if isinstance(value, int):
+        return str(value)
+    return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+
+
+class Listing(NamedTuple):
+    """A table whose first column names its rows. ``file`` is the name of its download."""
+
+    caption: str
+    file: str
+    columns: Sequence[Column]
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*(column.shown() for column in self.columns), strict=True))
+
+    @property
+    def link(self) -> str:
+        """The CSV as a data URL, with the byte-order mark that Excel needs to read UTF-8."""
+        exported = [one for column in self.columns for one in column.exported()]
+        file = io.StringIO()
+        csv.writer(file).writerows(map(_field, row) for row in zip(*exported, strict=True))
+        return "data:text/csv;charset=utf-8," + quote(file.getvalue().encode("utf-8-sig"), ",")
