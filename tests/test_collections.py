@@ -43,7 +43,7 @@ def test_models_keep_the_same_rows():
     both = rk.compare(Y, {"a": GOOD, "b": holed}, nan_policy="omit")
     assert (both["a"].n_rows, both["a"].n_omitted) == (850, 50)
     kept = rk.compare(Y[50:], {"a": GOOD[50:], "b": WORSE[50:]})
-    assert both.difference("roc_auc", "a", "b") == kept.difference("roc_auc", "a", "b")
+    pd.testing.assert_frame_equal(both.differences(), kept.differences(), rtol=1e-12)
 
 
 def test_one_model_may_lack_probabilities():

@@ -47,8 +47,15 @@ def test_metrics_at_a_cut(seed):
     precision, recall, specificity = tp / (tp + fp), tp / (tp + fn), tn / (tn + fp)
     with np.errstate(divide="ignore"):
         wanted = {
-            **{"tp": tp, "fp": fp, "fn": fn, "tn": tn, "precision": precision, "recall": recall},
-            **{"specificity": specificity, "fpr": 1 - specificity, "npv": tn / (tn + fn)},
+            "tp": tp,
+            "fp": fp,
+            "fn": fn,
+            "tn": tn,
+            "precision": precision,
+            "recall": recall,
+            "specificity": specificity,
+            "fpr": 1 - specificity,
+            "npv": tn / (tn + fn),
             "share": np.average(flagged, weights=weight),
             "f1": sk.f1_score(y, flagged, **w),
             "accuracy": sk.accuracy_score(y, flagged, **w),

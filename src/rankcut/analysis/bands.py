@@ -59,7 +59,9 @@ def _ends(
 ) -> scales.Ends:
     read = _CURVES[kind].read
     edges = [ranking.landmarks(RESOLUTION)]
-    draws = resample([ranking], edges, lambda batch: read(batch.table, x), options).around(y)
+    draws = resample(
+        [ranking], edges, lambda batch: read(batch.table, x), options, money=False
+    ).around(y)
     size: Any = design.effective_sizes(ranking)[0]
     critical = scales.critical_value(options.tail, design.degrees_of_freedom(ranking, BOTH))
     if simultaneous:

@@ -43,7 +43,7 @@ def _standard_error(rankings: list[Ranking], risks: Array, options: IntervalOpti
         return _net_benefit(first, risks) - (_net_benefit(second, risks) if second else 0)
 
     edges = [edges_at(ranking, _as_scores(ranking, risks)) for ranking in rankings]
-    found = resample(rankings, edges, statistic, options, paired=len(rankings) > 1)
+    found = resample(rankings, edges, statistic, options, paired=len(rankings) > 1, money=False)
     return scales.spread(found.draws)  # type: ignore[no-any-return]
 
 

@@ -40,7 +40,7 @@ def reliability_table(
 
     se: Any = 0.0
     if not design.is_plain(ranking):
-        se = scales.spread(resample([ranking], [edges], rates, options).draws)
+        se = scales.spread(resample([ranking], [edges], rates, options, money=False).draws)
     return {
         "min_score": edges,
         "rows": bins.rows,
@@ -68,7 +68,7 @@ def _isotonic(ranking: Ranking, options: IntervalOptions) -> Table:
     rates = isotonic_rates(ranking)[::-1]
     index = ranking.placement.steps.thresholds[::-1].searchsorted(edges)
     observed = rates[index]
-    draws = resample([ranking], [edges], isotonic_rates, options).draws[:, ::-1]
+    draws = resample([ranking], [edges], isotonic_rates, options, money=False).draws[:, ::-1]
     # The weight in each step of the fit, for steps at 0 or 1, which no resample moves.
     below = ranking.total - ranking.table.flagged[::-1]
     rows = below[rates.searchsorted(observed, "right")] - below[rates.searchsorted(observed)]

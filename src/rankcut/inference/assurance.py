@@ -125,6 +125,7 @@ def _design_effect(ranking: Ranking, thresholds: Array, name: str, binomial: Arr
         [edges_at(ranking, thresholds)],
         lambda batch: METRICS[name].function(counts_after_nobody(batch, thresholds)),
         IntervalOptions(),
+        money=False,
     )
     effects = spread(found.draws) ** 2 / binomial
     known = effects[np.isfinite(effects)]

@@ -88,6 +88,7 @@ def _resampled(
         lambda one, other: pair[0].rule.of(one) - pair[1].rule.of(other),
         options,
         paired=paired,
+        money=pair[0].rule.cut is not None,
     )
 
 

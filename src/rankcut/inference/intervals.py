@@ -200,11 +200,13 @@ def _resample_all(
         overshoot = measure.metric.overshoot if batch.origin else None
         return np.stack([values, overshoot(batch) if overshoot else values * np.nan], axis=-1)
 
+    any_one = next(iter(group.values()))
     centre, draws = resample(
         [ranking],
-        [edges_for(ranking, next(iter(group.values())))],
+        [edges_for(ranking, any_one)],
         lambda batch: np.stack([both(batch, one.rule) for one in group.values()], axis=-2),
         options,
+        money=any_one.rule.cut is not None,
     )
     return {name: Resampled(centre[i], draws[:, i]) for i, name in enumerate(group)}
 

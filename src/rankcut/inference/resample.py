@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rankcut.core.ranking import Ranking
-from rankcut.core.scores import COUNT
+from rankcut.core.scores import COUNT, MONEY, ClassScores
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.samplers import CellSampler, UnitSampler
 from rankcut.progress import tracked
@@ -49,6 +49,19 @@ def edges_around(ranking: Ranking, threshold: Any) -> Array:
     return np.unique(np.concatenate(found))
 
 
+def _without_money(ranking: Ranking) -> Ranking:
+    parts = (
+        ClassScores(
+            part.scores,
+            {name: values for name, values in part.sums.items() if not name.startswith(MONEY)},
+            part.rows,
+            part.clusters,
+        )
+        for part in ranking.classes
+    )
+    return Ranking(*parts, fixed_prevalence=ranking.fixed_prevalence)
+
+
 def resample(
     rankings: Sequence[Ranking],
     edges: Sequence[Array],
@@ -56,13 +69,17 @@ def resample(
     options: IntervalOptions,
     *,
     paired: bool = False,
+    money: bool = True,
     left_out: bool = False,
 ) -> Resampled:
     """Evaluate ``statistic(*rankings)`` over resamples, a batch at a time.
 
     With ``left_out`` there is one ranking, and the statistic takes each batch of resamples and
-    the rows that they left out. Batches have their own seeds, so threads change nothing.
+    the rows that they left out. Batches have their own seeds, so threads change nothing. Without
+    ``money`` the payoff is not drawn, and so cannot disturb the draws of what does not use it.
     """
+    if not money:
+        rankings = [_without_money(ranking) for ranking in rankings]
     outlines = [ranking.pooled(some) for ranking, some in zip(rankings, edges, strict=True)]
     batches = spans(options.n_resamples, _BATCH)
     dealer, *generators = np.random.default_rng(options.rng).spawn(len(batches) + 1)
