@@ -36,7 +36,7 @@ QUOTED = "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitl
 @pytest.fixture(params=["in memory", "aggregated"])
 def both_paths(request, monkeypatch):
     if request.param == "aggregated":
-        monkeypatch.setattr(Budget, "rows", lambda self, n_columns: 0)
+        monkeypatch.setattr(Budget, "rows", lambda *_: 0)
 
 
 @pytest.fixture

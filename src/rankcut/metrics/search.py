@@ -87,6 +87,12 @@ def choose_threshold(ranking: Ranking, cut: Cut) -> Any:
         # Between two grid points the counts are unknown, so move up to where they are exact.
         kept = ranking.neighbours(cut.threshold)[1]
         return math.inf if kept is None else kept.item()
+    if cut not in ranking.memo:  # every metric at a cut asks for its threshold
+        ranking.memo[cut] = _best_threshold(ranking, cut)
+    return ranking.memo[cut]
+
+
+def _best_threshold(ranking: Ranking, cut: Cut) -> Any:
     check_applicable(ranking, cut)
     thresholds, table = _candidates(ranking, cut)
     allowed = possible(ranking, len(thresholds) + 1)

@@ -24,9 +24,10 @@ class Budget(NamedTuple):
             raise LimitError(f"The memory limit must be at least 200MB, not {limit!r}.")
         return cls(size - _LIBRARIES)
 
-    def rows(self, n_columns: int) -> int:
-        """How many rows fit, with this many columns beside the label."""
-        return self.size // (70 + 60 * n_columns)
+    def rows(self, n_columns: int, n_models: int) -> int:
+        """How many rows fit, with this many columns beside the label. Pairing needs the most."""
+        pairing = 85 * n_models if n_models > 1 else 0
+        return self.size // (70 + 60 * n_columns + pairing)
 
     def groups(self, n_columns: int) -> int:
         """How many results of a GROUP BY fit, with this many sums and keys beside the score."""

@@ -10,7 +10,7 @@ from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, LOG_LOSS, SQUARED_ERROR
 from rankcut.errors import InputError, LimitError
 from rankcut.inputs.engines.budget import Budget
-from rankcut.inputs.engines.grid import FINEST, Grid, fit_grid
+from rankcut.inputs.engines.grid import CELL, FINEST, Grid, fit_grid
 from rankcut.inputs.engines.groups import OVERALL, Groups, joined
 from rankcut.inputs.engines.source import POSITIVE, SEGMENT, Frame, Source
 from rankcut.inputs.engines.survey import Survey
@@ -21,7 +21,7 @@ _SAMPLE = 20_000
 _FEW_ROWS = 200_000  # refining these is not worth another grid
 _MOST_SPLIT = 1024
 _LARGEST_EXACT_INTEGER = 2**53
-_CELL, _ROWS = "cell", "n_rows"
+_ROWS = "n_rows"
 
 
 class Counter:
@@ -43,20 +43,21 @@ class Counter:
 
     def rankings(self) -> dict[int, Ranking]:
         """As `Groups.rankings`."""
-        sums = self._source.sums()
+        frame, sums = self._survey.frame, self._source.sums()
         room = self._room(sums)
         one_in = self._n_rows // _SAMPLE + 1
         sample = self._distinct_scores(one_in) if self._n_rows > room else np.empty(0)
         # The sample only estimates how many are distinct, so a close call gets a try.
         if len(sample) * one_in <= 1.1 * room and (
-            found := self._group(self._survey.frame, None, sums, room, self._n_rows)
+            found := self._group(frame, None, sums, room, self._n_rows)
         ):
             return found[0].rankings(bool(self._codes))
         if self._role in self._survey.with_probabilities:
-            sums |= self._losses()
+            frame, losses = self._with_losses(frame)
+            sums |= losses
         room = self._room(sums)
         grid = fit_grid(sample, one_in, self._is_probability, self._survey.sizes, room * 3 // 4)
-        return self._refine(grid, sums, room)
+        return self._refine(frame, grid, sums, room)
 
     def _room(self, sums: dict[str, nw.Expr]) -> int:
         return self._budget.groups(len(sums) + 2 * bool(self._codes))
@@ -65,18 +66,22 @@ class Counter:
         frame = self._source.thin(self._survey.frame.select(*self._keys, self._role), one_in)
         return self._source.arrays(frame.unique().select(self._role))[self._role]
 
-    def _losses(self) -> dict[str, nw.Expr]:
-        score = nw.col(self._role).cast(nw.Float64)
+    def _with_losses(self, frame: Frame) -> tuple[Frame, dict[str, nw.Expr]]:
+        """The losses to add up, and the frame with what they are computed from."""
+        score, truth = (nw.col(name).cast(nw.Float64) for name in (self._role, POSITIVE))
         if not self._is_probability:  # only some segment's scores are
             score = score.clip(0.0, 1.0)
-        error = nw.col(POSITIVE).cast(nw.Float64) - score
-        chance = nw.when(POSITIVE).then(score).otherwise(1.0 - score)
-        losses = {SQUARED_ERROR: error * error, LOG_LOSS: chance.log() * -1.0}
-        return {name: self._source.weighted(values) for name, values in losses.items()}
+        chance = truth * score + (1.0 - truth) * (1.0 - score)
+        frame = frame.with_columns(error=truth - score, chance=chance)
+        error = nw.col("error")
+        losses = {SQUARED_ERROR: error * error, LOG_LOSS: nw.col("chance").log() * -1.0}
+        return frame, {name: self._source.weighted(values) for name, values in losses.items()}
 
-    def _refine(self, first: Grid, sums: dict[str, nw.Expr], room: int) -> dict[int, Ranking]:
+    def _refine(
+        self, frame: Frame, first: Grid, sums: dict[str, nw.Expr], room: int
+    ) -> dict[int, Ranking]:
         """Group on the grid, then split the cells that hide too much until none does."""
-        frame, n_rows = self._survey.frame, self._n_rows
+        n_rows = self._n_rows
         grid: Grid | None = first
         settled: list[Groups] = []
         while found := self._group(frame, grid, sums, room, n_rows):
@@ -89,7 +94,7 @@ class Counter:
             again = np.isin(cells, coarse)
             settled.append(groups.take(~again))
             room -= settled[-1].size
-            frame = frame.filter(grid.cell(nw.col(self._role)).is_in(coarse.tolist()))
+            frame = grid.numbered(frame, self._role).filter(nw.col(CELL).is_in(coarse.tolist()))
             n_rows = int(sizes[again].sum())
             grid = _finer(grid, sizes[again], room)
         raise LimitError(
@@ -105,13 +110,13 @@ class Counter:
         score = nw.col(self._role)
         totals = [nw.len().alias(_ROWS), *(nw.col(name).sum() for name in sums)]
         if grid is None:
-            frame = frame.select(*self._keys, score.alias(_CELL), **sums)
+            frame = frame.select(*self._keys, score.alias(CELL), **sums)
         else:
-            frame = frame.select(*self._keys, score, grid.cell(score).alias(_CELL), **sums)
+            frame = grid.numbered(frame, self._role).select(*self._keys, score, CELL, **sums)
             totals += [score.min().alias("lowest"), score.max().alias("highest")]
-        frame = frame.group_by(*self._keys, _CELL).agg(totals)
+        frame = frame.group_by(*self._keys, CELL).agg(totals)
         found = self._source.arrays(frame.head(room + 1) if n_rows > room else frame)
-        cells, sizes = found[_CELL], found[_ROWS]
+        cells, sizes = found[CELL], found[_ROWS]
         if len(cells) > room:
             return None
         if sizes.sum() != n_rows or not self._codes.keys() >= set(found.get(SEGMENT, ())):

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from rankcut.inputs.engines.source import Frame
 from rankcut.results import Array
 
+CELL = "cell"
 FINEST = 2.0**50  # the most steps per doubling for which a cell's number fits 64 bits
 _EFFECTIVE_CELLS = 20_000
 _QUANTILES = 64
@@ -25,17 +27,18 @@ class Grid(NamedTuple):
     steps: float
     unit: float | None
 
-    def cell(self, score: nw.Expr) -> nw.Expr:
-        """A number for each cell, in no particular order."""
-        score = score.cast(nw.Float64)
+    def numbered(self, frame: Frame, role: str) -> Frame:
+        """Add a column `CELL` with a number for each score's cell, in no particular order."""
+        score = nw.col(role).cast(nw.Float64)
+        cell = (nw.col("ratio").log(2.0) * self.steps).floor().cast(nw.Int64)
         if self.unit is None:
-            return self._step((score + _TINY) / (1.0 - score + _UNDER_ONE))
-        # No cell spans 1, so that what is kept of the scores never passes for probabilities.
-        side = (score < 0).cast(nw.Int64) + (score > 1).cast(nw.Int64) * 2
-        return self._step((score.abs() / self.unit).clip(_TINY, _HUGE)) * 3 + side
-
-    def _step(self, ratio: nw.Expr) -> nw.Expr:
-        return (ratio.log(2.0) * self.steps).floor().cast(nw.Int64)
+            ratio = (score + _TINY) / (1.0 - score + _UNDER_ONE)
+        else:
+            ratio = (score.abs() / self.unit).clip(_TINY, _HUGE)
+            # No cell spans 1, so that what is kept of the scores never passes for probabilities.
+            cell = cell * 3 + (score < 0).cast(nw.Int64) + (score > 1).cast(nw.Int64) * 2
+        # In two steps, as narwhals writes out the argument of a logarithm three times.
+        return frame.with_columns(ratio=ratio).with_columns(cell.alias(CELL))
 
 
 def fit_grid(

@@ -57,7 +57,10 @@ def survey(source: Source) -> Survey:
         if any(a is not None and 0 <= a <= b <= 1 for a, b in zip(lows, highs, strict=True)):
             with_probabilities.add(role)
     segments = dict(zip(found.get(_KEY, ()), found.get(SEGMENT, ()), strict=True))
-    frame = _clean(source, labels, labels.positive in found[LABEL])
+    frame = source.frame
+    if sizes.total() < sum(found["n_rows"]):
+        frame = frame.filter(source.counted(~source.incomplete))
+    frame = _with_keys(frame, labels, labels.positive in found[LABEL])
     n_omitted = int(sum(found["omitted"]))
     return Survey(frame, labels, segments, [*sizes.values()], ranges, with_probabilities, n_omitted)
 
@@ -96,7 +99,12 @@ def _totals(source: Source, keys: list[str]) -> dict[str, Sequence[Any]]:
         elif column.is_number:
             lowest[f"low_{role}"] = highest[f"high_{role}"] = nw.when(kept).then(role)
     totals = source.frame.select(*keys, **added, **highest, **lowest).group_by(keys)
-    frame = totals.agg(nw.col(*added).sum(), nw.col(*highest).max(), nw.col(*lowest).min())
+    frame = totals.agg(
+        nw.len().alias("n_rows"),
+        nw.col(*added).sum(),
+        nw.col(*highest).max(),
+        nw.col(*lowest).min(),
+    )
     if SEGMENT in keys:
         frame = frame.with_columns(_segment_key().alias(_KEY))
     rows = source.rows(frame.head(_MOST_GROUPS + 1))
@@ -128,9 +136,8 @@ def _check_values(source: Source, found: dict[str, Sequence[Any]]) -> None:
             raise refusals.missing_values(column.title, n_missing, where)
 
 
-def _clean(source: Source, labels: Labels, has_positives: bool) -> Frame:
-    label = nw.col(LABEL)
+def _with_keys(frame: Frame, labels: Labels, has_positives: bool) -> Frame:
+    label, has_segments = nw.col(LABEL), SEGMENT in frame.collect_schema()
     is_positive = label == nw.lit(labels.positive) if has_positives else label.is_null()
-    frame = source.frame.filter(source.counted(~source.incomplete))
     frame = frame.with_columns(is_positive.alias(POSITIVE))
-    return frame.with_columns(_segment_key().alias(SEGMENT)) if SEGMENT in source.columns else frame
+    return frame.with_columns(_segment_key().alias(SEGMENT)) if has_segments else frame

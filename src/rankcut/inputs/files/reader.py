@@ -41,7 +41,7 @@ def read_file(request: Request) -> Dataset:
 def _read(
     request: Request, found: Clean, columns: Columns, budget: Budget, session: Session
 ) -> Dataset:
-    if found.n_rows <= budget.rows(len(columns) - 1):
+    if found.n_rows <= budget.rows(len(columns) - 1, len(request.scores)):
         rows = load_rows(request, found.table, columns, session)
         session.connection.close()  # frees DuckDB's memory for the sort
         return dataset_of(rows)

@@ -22,7 +22,7 @@ from rankcut.inputs.files.table import Columns, Table, empty_file, folded
 def workbook_table(path: Path, name: str | None, columns: Columns, session: Session) -> Table:
     try:
         with path.open("rb") as stream:
-            book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(stream)
             cells, header = _choose(book, name, columns)
     except CalamineError as error:
         raise InputError(
@@ -40,8 +40,9 @@ def _choose(
     names = [one for one in present if name is None or folded(one) == folded(str(name))]
     if not names:
         raise InputError(f"No sheet is named {name!r}. The sheets are {text.listing(present, 40)}.")
-    best, holding = None, []
-    for cells in (book.get_sheet_by_name(one) for one in names):
+    best: tuple[tuple[int, ...], CalamineSheet, Row] | None = None
+    holding = []
+    for cells in (book.get_sheet_by_name(one, load_merged_cells=False) for one in names):
         key, header = best_header(_rows(cells), columns)
         holding += [cells.name] * (key[0] == len(columns))
         if header.cells and (best is None or key > best[0]):
