@@ -29,7 +29,8 @@ def builtin_importance(
     model : fitted classifier, or a pipeline or search that ends in one
         A pipeline's features are those that reach its last step, under their names there.
     feature_names : sequence, optional
-        By default the names seen in fitting, or else the columns' positions.
+        By default the names seen in fitting, or else the columns' positions. LightGBM keeps
+        names with underscores in place of spaces.
 
     Returns
     -------

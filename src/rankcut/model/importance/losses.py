@@ -25,7 +25,7 @@ from rankcut.results import Array, Estimate
 
 _RESAMPLES = 400
 # Resampling holds this many shuffles at most. Leaving the others out errs on the wide side.
-_SHUFFLES_RESAMPLED = 5
+SHUFFLES_RESAMPLED = 5
 
 
 class Importance(NamedTuple):
@@ -116,7 +116,7 @@ class Losses:
     def add(self, shuffled: Iterable[Array], all_donors: Array) -> None:
         base = self._baseline
         for scores, donors in zip(shuffled, all_donors, strict=True):
-            if base.resampled and len(self._held) < _SHUFFLES_RESAMPLED:
+            if base.resampled and len(self._held) < SHUFFLES_RESAMPLED:
                 self._held.append((scores.copy(), donors.copy()))
             if np.array_equal(scores, base.scores):
                 for name, (value, _) in base.before.items():
@@ -138,7 +138,10 @@ class Losses:
                     influence -= base.before[name][1]
                     self._influence[name].add(influence, donors)
 
-    def importance(self, name: str) -> Importance:
+    def finish(self) -> dict[str, Importance]:
+        return {name: self._importance(name) for name in self._values}
+
+    def _importance(self, name: str) -> Importance:
         base, settled = self._baseline, self._baseline.settled[name]
         metric = settled.rule.metric
         with np.errstate(invalid="ignore"):

@@ -1,18 +1,19 @@
 """Run every shuffle of every group, a memory-sized tile of them at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from functools import lru_cache
-from typing import Any, NamedTuple
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from rankcut.metrics.measure import Measure
 from rankcut.model.features import Features
 from rankcut.model.importance.engines import choose_engine
-from rankcut.model.importance.losses import Baseline, Importance, Losses
+from rankcut.model.importance.losses import SHUFFLES_RESAMPLED, Baseline, Importance, Losses
 from rankcut.model.importance.plain import Engine
 from rankcut.model.importance.sample import Sample
+from rankcut.model.importance.trees import TreeEngine
 from rankcut.model.prediction import Predictor
 from rankcut.model.workers import Map, worker_count, workers
 from rankcut.progress import tracked
@@ -51,6 +52,8 @@ def importances(
     count = worker_count(plan.n_jobs, 1 if alone else WORKERS)
     with nullcontext(each) if count == WORKERS and not alone else workers(count) as run:
         found = _by_tile(engine, baseline, groups, plan.n_repeats, run)
+        if isinstance(engine, TreeEngine):  # does many groups at once, and shows its own progress
+            return list(found)
         return list(tracked(found, len(groups), "Shuffling"))
 
 
@@ -60,29 +63,27 @@ def _by_tile(
     sample = baseline.sample
     repeats = spans(n_repeats, max(TILE_SCORES // 8 // sample.size, 1))
     per_group = (repeats[0].stop + len(baseline.analytic)) * sample.size
-    if baseline.resampled and len(repeats) > 1:
-        per_group += 10 * sample.size
+    if baseline.resampled:
+        per_group += 2 * SHUFFLES_RESAMPLED * sample.size
 
     @lru_cache(1)
     def donors_of(index: int) -> Array:
         return np.stack(list(run(sample.donors, range(n_repeats)[repeats[index]])))
 
-    def one_tile(some: Sequence[Array]) -> Iterator[dict[str, Importance]]:
-        pending = {position: Losses(baseline) for position in range(len(some))}
+    size = min(max(TILE_SCORES // per_group, 2), _MOST_GROUPS)
+    for some in (groups[tile] for tile in spans(len(groups), size)):
+        losses = [Losses(baseline) for _ in some]
         for index in range(len(repeats)):
             donors = donors_of(index)
-            shuffled = dict(enumerate(engine.shuffled(some, donors, run)))
+            work = partial(_add, donors, index == len(repeats) - 1)
+            pairs = zip(losses, engine.shuffled(some, donors, run), strict=True)
+            yield from filter(None, run(work, pairs))
+            del pairs  # frees a tile's scores before the next are made
 
-            def add(
-                position: int, donors: Array = donors, shuffled: Any = shuffled, index: int = index
-            ) -> dict[str, Importance] | None:
-                pending[position].add(shuffled.pop(position), donors)
-                if index < len(repeats) - 1:
-                    return None
-                losses = pending.pop(position)
-                return {name: losses.importance(name) for name in baseline.settled}
 
-            yield from filter(None, run(add, range(len(some))))
-
-    for tile in spans(len(groups), min(max(TILE_SCORES // per_group, 2), _MOST_GROUPS)):
-        yield from one_tile(groups[tile])
+def _add(
+    donors: Array, is_last: bool, pair: tuple[Losses, Iterable[Array]]
+) -> dict[str, Importance] | None:
+    losses, shuffled = pair
+    losses.add(shuffled, donors)
+    return losses.finish() if is_last else None

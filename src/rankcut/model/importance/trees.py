@@ -9,6 +9,7 @@ import numpy as np
 from rankcut.model.features import Features
 from rankcut.model.importance.ensembles import Ensemble
 from rankcut.model.workers import Map
+from rankcut.progress import tracked
 from rankcut.results import Array
 from rankcut.threads import spans
 
@@ -60,7 +61,8 @@ class TreeEngine:
             walk, self._nodes, self._roots, start, self._values, group_of, donors, totals
         )
         repeats, rows = spans(len(donors), REPEATS_AT_ONCE), spans(len(self._values), _ROWS_PER_JOB)
-        list(run(work, product(repeats, rows)))
+        jobs = list(product(repeats, rows))
+        list(tracked(run(work, jobs), len(jobs), "Walking the trees"))
         return totals
 
 
