@@ -36,7 +36,7 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 import rankcut as rk
-from rankcut.model.importance import engines, plain, shuffling
+from rankcut.model.importance import engines, plain, shuffling, trees
 
 pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 
@@ -215,14 +215,15 @@ def test_linear_in_float32_and_with_a_huge_outlier(taken):
     assert taken[::2] == ["Linear", "Plain"]
 
 
-@pytest.mark.parametrize(
-    ("name", "kind"), [("forest", "Tree"), ("lightgbm", "Tree"), ("xgboost", "Plain")]
-)
-def test_sparse_trees(name, kind, taken):
+@pytest.mark.parametrize("kind", ["Tree", "Plain"])
+@pytest.mark.parametrize("name", ["forest", "lightgbm", "xgboost"])
+def test_sparse_trees(name, kind, taken, monkeypatch):
+    if kind == "Plain":
+        monkeypatch.setattr(trees, "_MOST_DENSIFIED_BYTES", 0)
     X, y = numbers()
     X = sparse.csr_matrix(X)
     X.data[np.abs(X.data) < 0.5] = 0  # stored zeros, which XGBoost tells from absent ones
-    assert_same_as_asking(TREES[name]().fit(X, y), X, y)
+    assert_same_as_asking(TREES[name]().fit(X, y), X, y, 1e-5 if name == "xgboost" else 1e-12)
     assert taken[0] == kind
 
 

@@ -79,14 +79,24 @@ class _Sparse(Features):
         return self.native[rows]
 
     def mixed(self, rows: Array, donors: Array, group: Array) -> Any:
+        from scipy.sparse import vstack
+
         # Entries are moved, not added: to XGBoost a stored zero differs from an absent one.
-        own, given = self.take(rows).tocoo(), self.take(donors).tocoo()
-        stay, arrive = ~np.isin(own.col, group), np.isin(given.col, group)
-        data, row, col = (
-            np.concatenate([getattr(own, part)[stay], getattr(given, part)[arrive]])
-            for part in ("data", "row", "col")
-        )
-        return type(self.native)((data, (row, col)), shape=own.shape)
+        moves = np.zeros(self.n_columns, bool)
+        moves[group] = True
+        halves = vstack([self._only(~moves)[rows], self._only(moves)[donors]], "csr")
+        pairs = halves[np.arange(2 * len(rows)).reshape(2, -1).T.ravel()]
+        parts = pairs.data, pairs.indices, pairs.indptr[::2].copy()
+        result = type(self.native)(parts, shape=(len(rows), self.n_columns))
+        result.sort_indices()
+        return result
+
+    def _only(self, wanted: Array) -> Any:
+        """The same shape, with the entries of the wanted columns."""
+        whole = self.native
+        kept = np.flatnonzero(wanted.take(whole.indices))
+        starts = kept.searchsorted(whole.indptr).astype(whole.indptr.dtype)
+        return type(whole)((whole.data.take(kept), whole.indices.take(kept), starts), whole.shape)
 
     @cached
     def by_column(self) -> Any:

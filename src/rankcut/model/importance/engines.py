@@ -16,7 +16,7 @@ from rankcut.model.prediction import Predictor
 from rankcut.results import Array
 
 # With fewer rows times trees times shuffles, asking the model beats compiling the tree walk.
-WORTH_COMPILING = 50_000_000
+WORTH_COMPILING = 20_000_000
 
 
 def choose_engine(
@@ -68,8 +68,10 @@ def _shortcuts(
     predictor: Predictor, table: Features, scores: Array, ensemble: Ensemble | None, shuffles: int
 ) -> Iterator[Engine | None]:
     yield linear_engine(predictor, table, scores.dtype)
-    if ensemble and table.n_rows * len(ensemble.trees) * shuffles >= WORTH_COMPILING:
-        yield tree_engine(ensemble, table) if find_spec("numba") else None
+    if ensemble is not None:
+        work = table.n_rows * len(ensemble.trees) * shuffles * ensemble.effort
+        if work >= WORTH_COMPILING and find_spec("numba"):
+            yield tree_engine(ensemble, table)
 
 
 def _matches(found: Array, scores: Array, thresholds: Sequence[Any]) -> bool:

@@ -31,7 +31,8 @@ class Ensemble(NamedTuple):
     """A score is ``finish`` of ``start`` plus each tree's leaf, added in order in its dtype.
 
     ``reads_as`` is the dtype that X is cast to. ``is_walkable`` is False when some split is not
-    a plain comparison, and ``absent_is_zero`` says how a sparse matrix is read.
+    a plain comparison, ``absent`` is what a sparse matrix's gaps are read as, and ``effort`` is
+    about how long the model's own trees take beside scikit-learn's.
     """
 
     trees: list[Tree]
@@ -39,7 +40,8 @@ class Ensemble(NamedTuple):
     finish: Callable[[Array], Array]
     reads_as: type
     is_walkable: bool = True
-    absent_is_zero: bool = True
+    absent: float = 0.0
+    effort: float = 1.0
 
     def used(self, n_columns: int) -> Array:
         """Which columns some tree splits on."""
@@ -155,7 +157,7 @@ def _xgboost(model: Any) -> Ensemble | None:
     prior = np.float32(learner["learner_model_param"]["base_score"].strip("[]"))
     start = -np.log(1 / prior - 1) if is_walkable else prior
     trees = [_xgboost_tree(tree) for tree in members]
-    return Ensemble(trees, start, logistic, np.float32, is_walkable, absent_is_zero=False)
+    return Ensemble(trees, start, logistic, np.float32, is_walkable, absent=np.nan, effort=0.25)
 
 
 def _xgboost_tree(fields: dict[str, Any]) -> Tree:

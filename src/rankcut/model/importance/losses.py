@@ -15,7 +15,7 @@ from rankcut.core.ranking import Ranking
 from rankcut.errors import ModelError, UnreachableError
 from rankcut.inference import design, scales, variance
 from rankcut.inference.differences import by_standard_error
-from rankcut.inference.intervals import edges_for, settle
+from rankcut.inference.intervals import Settled, edges_for, settle
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import RESOLUTION, resample
 from rankcut.metrics.measure import Measure
@@ -23,7 +23,7 @@ from rankcut.model.importance.sample import Sample
 from rankcut.model.importance.wins import Wins
 from rankcut.results import Array, Estimate
 
-_RESAMPLES = 400
+_RESAMPLES = 300
 # Resampling holds this many shuffles at most. Leaving the others out errs on the wide side.
 SHUFFLES_RESAMPLED = 5
 
@@ -188,7 +188,7 @@ class Losses:
         settled = base.settled[name]
         draws = resample(
             rankings,
-            [_edges(ranking, settled.rule) for ranking in rankings],
+            [_edges(ranking, settled) for ranking in rankings],
             lambda before, after: settled.rule.of(before) - settled.rule.of(after),
             IntervalOptions(n_resamples=_RESAMPLES, rng=sample.seed),
             paired=True,
@@ -196,8 +196,9 @@ class Losses:
         return 2 * float(scales.spread(draws))
 
 
-def _edges(ranking: Ranking, measure: Measure) -> Array:
+def _edges(ranking: Ranking, settled: Settled) -> Array:
+    """Where to pool a ranking's scores; a rule's threshold moves with the shuffle."""
     try:
-        return edges_for(ranking, settle(ranking, measure))
+        return edges_for(ranking, settle(ranking, settled.rule) if settled.rule.cut else settled)
     except UnreachableError:
         return ranking.landmarks(RESOLUTION)

@@ -13,6 +13,8 @@ from rankcut.threads import spans
 
 BATCH_BYTES = 16 * 2**20
 _PROBE_ROWS = 64
+# Batches are multiples of this: BLAS rounds a few left-over rows differently, which breaks ties.
+_ROUND_ROWS = 16
 
 
 class Engine(Protocol):
@@ -60,11 +62,13 @@ class PlainEngine:
                 yield self._predictor(table.mixed(np.arange(table.n_rows), some, group))
             return
         slots = np.flatnonzero(table.changed(donors, group))
+        slots = np.resize(slots, len(slots) + -len(slots) % _ROUND_ROWS)
+        per_batch = (BATCH_BYTES // table.row_bytes // _ROUND_ROWS + 1) * _ROUND_ROWS
         found = [
             self._predictor(
                 table.mixed(slots[part] % table.n_rows, donors.take(slots[part]), group)
             )
-            for part in spans(len(slots), max(BATCH_BYTES // table.row_bytes, 1))
+            for part in spans(len(slots), per_batch)
         ]
         scores = np.empty(donors.shape, np.result_type(self.baseline, *{f.dtype for f in found}))
         scores[:] = self.baseline

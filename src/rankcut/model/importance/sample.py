@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from rankcut.core.build import build_ranking
+from rankcut.core.caching import cached
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, WEIGHT
 from rankcut.errors import InputError
 from rankcut.inputs.rows import Rows
 from rankcut.model.truth import check_repeated, uncounted
 from rankcut.results import Array
+
+_MOST_BLOCKS = 512
 
 
 def single_rows(
@@ -69,20 +72,23 @@ class Sample:
         found = build_ranking(self.is_positive, scores, self.sums, self._positions, self.clusters)
         return Ranking(*found.classes, fixed_prevalence=self._fixed_prevalence)
 
+    @cached
+    def _blocks(self) -> Array:
+        """Rows, or whole clusters, dealt at random into few enough blocks to resample quickly."""
+        units = self._positions if self.clusters is None else self.clusters
+        dealt = np.random.default_rng(self.seed).permutation(units.max() + 1) % _MOST_BLOCKS
+        return dealt.take(units)
+
     def shared_ranking(self, scores: Array, owners: Array) -> Ranking:
         """Several scores for each row, down the first axis, each resampled with its owner."""
-        copies = len(scores)
+        copies, sums = len(scores), {WEIGHT: np.ones(self.size), **self.sums}
         found = build_ranking(
             np.tile(self.is_positive, copies),
             scores.ravel(),
-            {n: np.tile(v / copies, copies) for n, v in self._sums_with_weight().items()},
-            owners.ravel(),
-            None if self.clusters is None else self.clusters.take(owners.ravel()),
+            {name: np.tile(values / copies, copies) for name, values in sums.items()},
+            self._blocks.take(owners.ravel()),
         )
         return Ranking(*found.classes, fixed_prevalence=self._fixed_prevalence)
-
-    def _sums_with_weight(self) -> dict[str, Array]:
-        return {WEIGHT: np.ones(self.size), **self.sums}
 
     def donors(self, repeat: int) -> Array:
         """For each row, the row whose values it gets. Every column uses the same shuffles.

@@ -13,7 +13,7 @@ from rankcut.progress import tracked
 from rankcut.results import Array
 from rankcut.threads import spans
 
-_MOST_SPARSE_CELLS = 2**23
+_MOST_DENSIFIED_BYTES = 48 * 2**20
 _LARGEST_FLOAT32_INTEGER = 2**24
 _ROWS_PER_JOB = 2048
 
@@ -29,7 +29,7 @@ class TreeEngine:
         self._ensemble = ensemble
         gaps = np.flatnonzero(np.isnan(values.min(axis=0)))
         self._sources = np.concatenate([used, used[gaps]])
-        self._values = np.empty((len(values), len(self._sources)))
+        self._values = np.empty((len(values), len(self._sources)), values.dtype)
         self._values[:, : len(used)] = values
         for copy, column in enumerate(gaps, len(used)):
             missing = np.isnan(values[:, column])
@@ -88,15 +88,17 @@ def tree_engine(ensemble: Ensemble, table: Features) -> TreeEngine | None:
     used = np.flatnonzero(ensemble.used(table.n_columns))
     if not ensemble.is_walkable or not len(used) or (matrix := table.matrix()) is None:
         return None
-    if table.is_sparse:
-        if not ensemble.absent_is_zero or table.n_rows * len(used) > _MOST_SPARSE_CELLS:
-            return None
-        values = matrix[:, used].toarray()
-    else:
-        values = matrix if len(used) == table.n_columns else matrix[:, used]
+    values = matrix if len(used) == table.n_columns else matrix[:, used]
     # Libraries differ in the float that they cast large integers to.
-    if values.dtype.kind in "iu" and np.abs(values).max() > _LARGEST_FLOAT32_INTEGER:
+    if values.dtype.kind in "iu" and abs(values).max() > _LARGEST_FLOAT32_INTEGER:
         return None
     with np.errstate(over="ignore"):
         values = values.astype(ensemble.reads_as, copy=False)
+    if table.is_sparse:
+        if table.n_rows * len(used) * values.dtype.itemsize > _MOST_DENSIFIED_BYTES:
+            return None
+        entries = values.tocoo()
+        entries.sum_duplicates()
+        values = np.full(values.shape, ensemble.absent, values.dtype)
+        values[entries.coords] = entries.data
     return None if np.isinf(values).any() else TreeEngine(ensemble, values, used)

@@ -164,7 +164,7 @@ def walk(
         block = slice(first, min(first + size, rows.stop))
         own = values[block]
         given = values[donors[repeats, block].T[:, None, :], moved[:, None]]
-        cells = np.concatenate([own, given.reshape(len(own), -1)], axis=1)
+        cells = np.concatenate([own, given.reshape(len(own), -1)], axis=1, dtype=float)
         shape = tuple(index(n) for n in (*cells.shape, n_groups, n_repeats))
         sums = np.full((len(own), n_groups, n_repeats), start)
         _add_trees(nodes, roots, cells.ravel(), columns, shape, sums.ravel(), scratch)
