@@ -63,7 +63,7 @@ def tally(is_positive: Array, scores: Array, sums: Mapping[str, Array]) -> Tally
         cells += cells
         cells += is_positive[block].view(np.uint8)
         cells[missed] = size
-        totals = {}
+        totals: dict[str, Array] = {}
         if sums:
             slots[:] = cells
             columns = _additive({name: values[block] for name, values in sums.items()})

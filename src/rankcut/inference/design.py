@@ -1,12 +1,15 @@
 """How much independent information a sample holds, given its weights and clusters."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from rankcut.core.ranking import Ranking, memoized
-from rankcut.core.scores import WEIGHT, ClassScores
-from rankcut.metrics.registry import Need
+from rankcut.core.scores import SQUARED, WEIGHT, ClassScores
+from rankcut.metrics.registry import BOTH, Need
+
+_FEWEST_DF = 8
 
 
 def is_plain(ranking: Ranking) -> bool:
@@ -19,6 +22,23 @@ def is_plain(ranking: Ranking) -> bool:
         math.isclose(*(part.weight_per_row for part in ranking.classes), rel_tol=1e-9)
         or not all(map(len, ranking.classes))
     )
+
+
+def effective_size_of(ranking: Ranking, threshold: Any, cells: tuple[str, ...]) -> float:
+    """Kish's effective number of rows, or of clusters, in some cells of the confusion matrix."""
+    weights, squares, clusters = [], [], []
+    for cell in cells:
+        part = ranking.classes[cell in ("fp", "tn")]
+        first = int(part.first_flagged(threshold))
+        entries = slice(first, None) if cell in ("tp", "fp") else slice(first)
+        weights.append(part.column(WEIGHT)[entries])
+        if part.clusters is None:
+            squares.append(part.column(WEIGHT + SQUARED)[entries].sum())
+        else:
+            clusters.append(part.clusters[entries])
+    if clusters:
+        squares = [np.square(np.bincount(np.concatenate(clusters), np.concatenate(weights))).sum()]
+    return float(sum(some.sum() for some in weights) ** 2 / sum(squares))
 
 
 def _effective_size(part: ClassScores) -> float:
@@ -82,5 +102,10 @@ def degrees_of_freedom(ranking: Ranking, needs: tuple[Need, ...]) -> float:
     """Infinite for a plain sample; otherwise the variance is itself estimated from few units."""
     if is_plain(ranking):
         return math.inf
-    df = max(information(ranking, needs) - 1, 1)
+    size = information(ranking, needs)
+    counts = unit_counts(ranking)
+    needed = [n for name, n in zip(BOTH, counts, strict=False) if name in needs]
+    # A variance rests on squared weights, which are more uneven than the weights are.
+    evenness = min(size / min(needed, default=counts[2]), 1)
+    df = max(min(size - 1, max(size * evenness, _FEWEST_DF)), 1)
     return math.inf if df > 1000 else df

@@ -66,6 +66,8 @@ def by_standard_error(
     estimate: Estimate, se: float, df: float, bounds: tuple[float, float] = (-math.inf, math.inf)
 ) -> Estimate:
     """A symmetric interval, and the p-value that agrees with it."""
+    if math.isnan(se):
+        return replace(estimate, reason="it is undefined in the resamples")
     value = estimate.value
     reach = scales.critical_value((1 - estimate.confidence_level) / 2, df) * se
     low, high = max(value - reach, bounds[0]), min(value + reach, bounds[1])

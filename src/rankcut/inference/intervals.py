@@ -1,4 +1,4 @@
-"""The interval of one metric on one ranking: which method, and the methods themselves."""
+"""The interval of one metric on one ranking: which method, and the resampled ones."""
 
 import math
 from collections.abc import Mapping
@@ -9,11 +9,10 @@ import numpy as np
 
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError
-from rankcut.inference import design, scales, variance
+from rankcut.inference import design, formulas, scales, variance
 from rankcut.inference.assurance import resolve
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import RESOLUTION, Resampled, edges_around, edges_at, resample
-from rankcut.metrics.at_cut import total_of
 from rankcut.metrics.calibration import ece_edges
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure
@@ -21,7 +20,6 @@ from rankcut.metrics.needs import require
 from rankcut.results import Array, Estimate
 
 _DELONG_METRICS = ("roc_auc", "gini")
-_UNSEEN_ROWS = 0.6  # set by simulation, at high AUCs with few positives
 
 
 class Settled(NamedTuple):
@@ -94,100 +92,11 @@ def intervals(
         elif method.startswith("bootstrap"):
             passes.setdefault(measure.cut or name, {})[name] = settled
         else:
-            found[name] = _analytic(ranking, settled.fixed, estimate, options)
+            found[name] = formulas.by_formula(ranking, settled.fixed, estimate, options)
     for group in passes.values():
         for name, resampled in _resample_all(ranking, group, options).items():
             found[name] = _from_resamples(ranking, group[name], found[name], resampled, options)
     return found
-
-
-def _critical(ranking: Ranking, measure: Measure, options: IntervalOptions) -> float:
-    df = design.degrees_of_freedom(ranking, measure.metric.needs)
-    return scales.critical_value(options.tail, df)
-
-
-def _finish(
-    ranking: Ranking, measure: Measure, estimate: Estimate, se: float, ends: scales.Ends
-) -> Estimate:
-    """Keep the ends in range and around the value, and apart when the rows all agree."""
-    value, bounds = estimate.value, measure.metric.bounds
-    low, high = (float(end) for end in ends)
-    if math.isnan(low) or math.isnan(high):
-        return replace(estimate, reason="it is undefined in the resamples")
-    if estimate.method != "delong" and high - low <= 1e-12 * abs(value) < math.inf:
-        size = design.information(ranking, measure.metric.needs)
-        critical = scales.critical_value((1 - estimate.confidence_level) / 2)
-        low, high = scales.allowing_for_unseen(value, size, critical, bounds)
-    low, high = min(max(low, bounds[0]), value), max(min(high, bounds[1]), value)
-    return replace(estimate, low=low, high=high, se=float(se))
-
-
-def _analytic(
-    ranking: Ranking, measure: Measure, estimate: Estimate, options: IntervalOptions
-) -> Estimate:
-    metric, centre = measure.metric, estimate.value
-    if measure.cut is not None:
-        centre, se = _at_threshold(ranking, measure, smooth=estimate.method == "delta")
-    elif metric.plain_se and design.is_plain(ranking):
-        se = float(metric.plain_se(ranking)) * math.sqrt(ranking.total / ranking.n_rows)
-    else:
-        se = math.sqrt(variance.variance(ranking, variance.influence_of(ranking, measure)))
-    if estimate.method == "delong":
-        reach = scales.critical_value(options.tail) * se
-        return _finish(ranking, measure, estimate, se, (centre - reach, centre + reach))
-    critical = _critical(ranking, measure, options)
-    if estimate.method == "wilson":
-        ends = scales.wilson_from_se(centre, se, _denominator(ranking, measure, centre), critical)
-    else:
-        ends = scales.within_bounds(centre, critical * se, metric.bounds)
-        if measure.cut is None and se > 1e-12:
-            ends = _for_small_samples(ranking, measure, centre, critical * se, ends)
-    return _finish(ranking, measure, estimate, se, ends)
-
-
-def _for_small_samples(
-    ranking: Ranking, measure: Measure, value: float, reach: float, ends: scales.Ends
-) -> scales.Ends:
-    """Allow for bias, and for the rare hard rows that a small sample has not met.
-
-    Both allowances shrink as 1/n, faster than the interval.
-    """
-    metric, (low, high) = measure.metric, ends
-    if metric.bias:
-        low = scales.within_bounds(value, reach + metric.bias(ranking), metric.bounds)[0]
-    if math.isinf(metric.bounds[1]):
-        return low, high
-    unseen = _UNSEEN_ROWS / design.information(ranking, metric.needs)
-    return (
-        value - math.hypot(value - low, unseen * (value - metric.bounds[0])),
-        value + math.hypot(high - value, unseen * (metric.bounds[1] - value)),
-    )
-
-
-def _at_threshold(ranking: Ranking, measure: Measure, *, smooth: bool) -> tuple[float, float]:
-    """Centre and standard error by the delta method; ``smooth`` fills an empty cell first."""
-    assert measure.cut is not None
-    threshold = measure.cut.threshold
-    cells = variance.cells_of(ranking.counts_at(threshold))
-    # Haldane's correction: half a row in every cell.
-    added = np.tile(design.unit_weights(ranking), 2) * (smooth and cells.min() <= 0) / 2
-    slopes = variance.gradient(measure, cells + added)
-    if not ranking.is_clustered:
-        ranking = ranking.pooled(edges_at(ranking, threshold))
-    influence = variance.influence_at(ranking, threshold, slopes)
-    spread = variance.variance(ranking, influence, unbiased=False)
-    centre = measure.of_counts(variance.counts_of(cells + added)).item()
-    return centre, math.sqrt(spread + 2 * np.square(added * slopes).sum())
-
-
-def _denominator(ranking: Ranking, measure: Measure, value: float) -> float:
-    """The size behind a proportion, in independent rows of the kind that it has fewer of."""
-    assert measure.cut is not None
-    assert measure.metric.cells is not None
-    hits, misses = measure.metric.cells
-    weights = design.unit_weights(ranking)
-    unit = max(weights[cell in ("fp", "tn")] for cell in (misses if value > 0.5 else hits))
-    return float(total_of(ranking.counts_at(measure.cut.threshold), hits + misses).item() / unit)
 
 
 def _resample_all(
@@ -221,25 +130,30 @@ def _from_resamples(
     measure, value = settled.fixed, estimate.value
     draws = Resampled(both.centre[0], both.draws[:, 0]).around(value)
     se = float(scales.spread(draws))
-    critical = _critical(ranking, measure, options)
+    critical = formulas.critical_for(ranking, measure, options)
     tail = options.tail if estimate.method == "bootstrap" else scales.two_sided_p(critical) / 2
     low, median, high = scales.quantiles(draws, [tail, 0.5, 1 - tail]).tolist()
     if estimate.method == "bootstrap-wilson":
         if _is_pinned(settled.rule):
-            se = max(se, _at_threshold(ranking, measure, smooth=False)[1])
-        size = _denominator(ranking, measure, value)
-        low, high = scales.wilson_from_se(value, se, size, critical)
+            se = max(se, formulas.at_threshold(ranking, measure, smooth=False)[1])
+        size = formulas.denominator(ranking, measure, value)
+        # With ties a cut can jump to flagging nobody, which no Wilson interval reaches.
+        wilson_low, high = scales.wilson_from_se(value, se, size, critical)
+        low = wilson_low if low > 0 else 0
     elif estimate.method == "bootstrap-corrected" and measure.metric.overshoot:
         low = scales.lowered_on_arcsine(value, scales.quantiles(both.draws[:, 1], [1 - tail])[0])
         high = value + critical * se - (median - value)
     elif estimate.method == "bootstrap-corrected" and math.isfinite(median - value):
-        low, high = low - 2 * (median - value), high - 2 * (median - value)
+        # Resamples repeat the estimate's own bias, though only in part for a maximum.
+        is_maximum = settled.rule.cut is not None and settled.rule.cut.aim is measure.metric
+        shift = (3 if is_maximum else 2) * (median - value)
+        low, high = min(low, low - shift), max(high, high - shift)
     is_ratio = measure.metric.bounds[1] == math.inf and "payoff" not in measure.metric.needs
     if measure.cut and is_ratio and value in measure.metric.bounds:
         # No resample fills an empty cell, so its far end comes from the formula that does.
-        filled = _analytic(ranking, measure, replace(estimate, method="delta"), options)
+        filled = formulas.by_formula(ranking, measure, replace(estimate, method="delta"), options)
         low, high = min(low, filled.low), max(high, filled.high)
-    return _finish(ranking, measure, estimate, se, (low, high))
+    return formulas.finish(ranking, measure, estimate, se, (low, high))
 
 
 def _is_pinned(measure: Measure) -> bool:

@@ -1,0 +1,117 @@
+"""Intervals that need no resampling, and the last touches that every interval gets."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from rankcut.core.ranking import Ranking
+from rankcut.inference import design, scales, variance
+from rankcut.inference.options import IntervalOptions
+from rankcut.inference.resample import edges_at
+from rankcut.metrics.at_cut import total_of
+from rankcut.metrics.measure import Measure
+from rankcut.results import Estimate
+
+_UNSEEN_ROWS = 0.6  # set by simulation, at high AUCs with few positives
+
+
+def critical_for(ranking: Ranking, measure: Measure, options: IntervalOptions) -> float:
+    df = design.degrees_of_freedom(ranking, measure.metric.needs)
+    return scales.critical_value(options.tail, df)
+
+
+def finish(
+    ranking: Ranking, measure: Measure, estimate: Estimate, se: float, ends: scales.Ends
+) -> Estimate:
+    """Keep the ends in range and around the value, and apart when the rows all agree."""
+    value, bounds = estimate.value, measure.metric.bounds
+    low, high = (float(end) for end in ends)
+    if math.isnan(low) or math.isnan(high):
+        return replace(estimate, reason="it is undefined in the resamples")
+    if estimate.method != "delong" and high - low <= 1e-12 * abs(value) < math.inf:
+        size = design.information(ranking, measure.metric.needs)
+        critical = scales.critical_value((1 - estimate.confidence_level) / 2)
+        low, high = scales.allowing_for_unseen(value, size, critical, bounds)
+    low, high = min(max(low, bounds[0]), value), max(min(high, bounds[1]), value)
+    return replace(estimate, low=low, high=high, se=float(se))
+
+
+def by_formula(
+    ranking: Ranking, measure: Measure, estimate: Estimate, options: IntervalOptions
+) -> Estimate:
+    metric, centre = measure.metric, estimate.value
+    if measure.cut is not None:
+        centre, se = at_threshold(ranking, measure, smooth=estimate.method == "delta")
+    elif metric.plain_se and design.is_plain(ranking):
+        se = float(metric.plain_se(ranking)) * math.sqrt(ranking.total / ranking.n_rows)
+    else:
+        se = math.sqrt(variance.variance(ranking, variance.influence_of(ranking, measure)))
+    if estimate.method == "delong":
+        reach = scales.critical_value(options.tail) * se
+        return finish(ranking, measure, estimate, se, (centre - reach, centre + reach))
+    critical = critical_for(ranking, measure, options)
+    if estimate.method == "wilson":
+        critical = max(critical, _critical_for_rate(ranking, measure, options))
+        ends = scales.wilson_from_se(centre, se, denominator(ranking, measure, centre), critical)
+    else:
+        ends = scales.within_bounds(centre, critical * se, metric.bounds)
+        if measure.cut is None and se > 1e-12:
+            ends = _for_small_samples(ranking, measure, centre, critical * se, ends)
+    return finish(ranking, measure, estimate, se, ends)
+
+
+def _critical_for_rate(ranking: Ranking, measure: Measure, options: IntervalOptions) -> float:
+    """A rate's variance rests on the units in its denominator, which may be few or uneven."""
+    if design.is_plain(ranking):
+        return 0.0
+    assert measure.cut is not None
+    assert measure.metric.cells is not None
+    hits, misses = measure.metric.cells
+    size = max(design.effective_size_of(ranking, measure.cut.threshold, hits + misses), 3)
+    return scales.critical_value(options.tail, size - 1) * size / (size - 1)
+
+
+def _for_small_samples(
+    ranking: Ranking, measure: Measure, value: float, reach: float, ends: scales.Ends
+) -> scales.Ends:
+    """Allow for bias, and for the rare hard rows that a small sample has not met.
+
+    Both allowances shrink as 1/n, faster than the interval.
+    """
+    metric, (low, high) = measure.metric, ends
+    if metric.bias:
+        low = scales.within_bounds(value, reach + metric.bias(ranking), metric.bounds)[0]
+    if math.isinf(metric.bounds[1]):
+        return low, high
+    unseen = _UNSEEN_ROWS / design.information(ranking, metric.needs)
+    return (
+        value - math.hypot(value - low, unseen * (value - metric.bounds[0])),
+        value + math.hypot(high - value, unseen * (metric.bounds[1] - value)),
+    )
+
+
+def at_threshold(ranking: Ranking, measure: Measure, *, smooth: bool) -> tuple[float, float]:
+    """Centre and standard error by the delta method; ``smooth`` fills an empty cell first."""
+    assert measure.cut is not None
+    threshold = measure.cut.threshold
+    cells = variance.cells_of(ranking.counts_at(threshold))
+    # Haldane's correction: half a row in every cell.
+    added = np.tile(design.unit_weights(ranking), 2) * (smooth and cells.min() <= 0) / 2
+    slopes = variance.gradient(measure, cells + added)
+    if not ranking.is_clustered:
+        ranking = ranking.pooled(edges_at(ranking, threshold))
+    influence = variance.influence_at(ranking, threshold, slopes)
+    spread = variance.variance(ranking, influence, unbiased=False)
+    centre = measure.of_counts(variance.counts_of(cells + added)).item()
+    return centre, math.sqrt(spread + 2 * np.square(added * slopes).sum())
+
+
+def denominator(ranking: Ranking, measure: Measure, value: float) -> float:
+    """The size behind a proportion, in independent rows of the kind that it has fewer of."""
+    assert measure.cut is not None
+    assert measure.metric.cells is not None
+    hits, misses = measure.metric.cells
+    weights = design.unit_weights(ranking)
+    unit = max(weights[cell in ("fp", "tn")] for cell in (misses if value > 0.5 else hits))
+    return float(total_of(ranking.counts_at(measure.cut.threshold), hits + misses).item() / unit)
