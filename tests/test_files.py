@@ -88,6 +88,7 @@ SAME = {
     "spaces around quotes": QUOTED.replace(",", " , ").replace("\n", "\r\n", 2),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "line break in a field": CLEAN.replace("r2", '"r,\n""2"""'),
+    "line break in the header": CLEAN.replace("\n", "\r\n").replace("id", '"row\nid"'),
     "percent": with_columns(scores=["10%", "35 %", "40%", "80%", "5.7%", "2.5e1%"]),
     "percent and commas": with_columns(scores=["10%", "35\u00a0%", "40%", "80%", "5,7%", "25,0%"]),
     "truth": with_columns(["FALSE", "TRUE", "false", "True", "true", "False"]),
@@ -455,6 +456,8 @@ def test_json_refusals(write):
 
 
 def test_workbooks(write):
+    broken = [("y", "s", "g"), *((*row, "two\nlines") for row in ROWS[1:])]
+    assert list(rk.segments("y", "s", by="g", data=write(workbook(A=broken)))) == ["two\nlines"]
     shifted = [[], [None, "Scores"], [], *([None, *row] for row in ROWS)]
     assert_clean(write(workbook(Notes=[["Read me"]], Data=shifted), "one.xlsx"))
     path = write(workbook(Old=ROWS[:3], New=ROWS), "two.xlsx")

@@ -32,7 +32,8 @@ def delimited_table(path: Path, columns: Columns, session: Session) -> Table:
     header = headers[separator][1]
     sheet = Sheet(lambda: _rows_below(path, separator, header.number), header, columns)
     sheet.refuse_totals(_last_row(path, separator))
-    if any('"' in line for line in head[: header.number - 1]):
+    has_break = re.search("[\r\n]", "".join(header.cells))
+    if has_break or any('"' in line for line in head[: header.number - 1]):
         return sheet.copied(session)  # two parsers may count such rows differently
     fields = [f"c{at}" for at in range(len(header.cells))]
     picked = ", ".join(f"c{at} AS {role}" for role, at in sheet.positions.items())
@@ -41,7 +42,7 @@ def delimited_table(path: Path, columns: Columns, session: Session) -> Table:
         f"CASE WHEN ascii(c{sheet.positions['label']}) BETWEEN 33 AND 126 THEN true "
         f"ELSE regexp_matches(concat({', '.join(fields)}), '[^\\s\\pZ\\v\\x1c-\\x1f\\x85]') END"
     )
-    source = read_csv(path, fields, separator, header.number)
+    source = read_csv(path, fields, f"delim = '{separator}', skip = {header.number}")
     query = f"SELECT {picked} FROM {source} WHERE {is_filled}"
     return Table(query, sheet.locate, lambda: sheet.copied(session))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rankcut import text
 from rankcut.errors import InputError
-from rankcut.inputs.files.session import Session, literal
+from rankcut.inputs.files.session import Session
 from rankcut.inputs.files.streams import MAX_LINE
 from rankcut.inputs.files.table import Columns, Table, n_named, path_literal, positions_in
 
@@ -81,7 +81,9 @@ class Sheet:
                     raise _ragged(number, len(cells), width)
                 writer.writerow([cells[at] for at in self.positions.values()])
         self.refuse_totals(cells)
-        return Table(f"FROM {read_csv(path, list(self.positions), ',', 0)}", self.locate)
+        # Told nothing, DuckDB takes the first line break for the line end, even inside quotes.
+        source = read_csv(path, list(self.positions), r"delim = ',', new_line = '\r\n'")
+        return Table(f"FROM {source}", self.locate)
 
 
 def _ragged(number: int, found: int, width: int) -> InputError:
@@ -96,12 +98,12 @@ def _ragged(number: int, found: int, width: int) -> InputError:
     )
 
 
-def read_csv(path: Path, names: list[str], separator: str, skip: int) -> str:
+def read_csv(path: Path, names: list[str], options: str) -> str:
     """SQL that reads every field as text, guesses nothing, and rejects a malformed row."""
     types = ", ".join(f"{name}: 'VARCHAR'" for name in names)
     return (
-        f"read_csv({path_literal(path)}, columns = {{{types}}}, delim = {literal(separator)}, "
-        f"skip = {skip}, header = false, quote = '\"', escape = '\"', comment = '', "
+        f"read_csv({path_literal(path)}, columns = {{{types}}}, {options}, "
+        "header = false, quote = '\"', escape = '\"', comment = '', "
         "auto_detect = false, strict_mode = true, hive_partitioning = false, "
         f"compression = 'none', max_line_size = {MAX_LINE}, buffer_size = {2 * MAX_LINE})"
     )

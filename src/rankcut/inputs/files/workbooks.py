@@ -1,6 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -59,7 +59,8 @@ def _choose(
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
     if sheet.start is not None:
-        for number, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+        for number, cells in enumerate(rows, 1):
             yield Row(number, [_text(cell) for cell in cells])
 
 
