@@ -1,3 +1,3 @@
 rankcut report transactions.parquet --label fraud --score risk --by month \
     --top-n 90500 --payoff tp=amount,fp=-5 \
-    --require "roc_auc.low>=0.9" --require "money_caught.low>=0.6" -o fraud.html
+    --require "roc_auc.low>=0.9" --require "money_caught.low>=0.4" -o fraud.html

@@ -26,6 +26,7 @@ from rankcut.reporting import report
 from rankcut.results import Estimate
 
 _CUT = 0.5
+_PAYOFF = Payoff(tp=2, fp=-3)
 
 
 def run_demo(folder: Path) -> None:
@@ -35,23 +36,24 @@ def run_demo(folder: Path) -> None:
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     features, labels = blobs()
-    X_train, X, y_train, y = train_test_split(features, labels, test_size=0.25, random_state=0)
+    X_train, X, y_train, y = train_test_split(features, labels, stratify=labels, random_state=0)
     forest = RandomForestClassifier(100, random_state=0).fit(X_train, y_train)
     halves = segments(
         y,
         forest.predict_proba(X)[:, 1],
         by=(X["feature3"] > 0).map({True: "feature3 above 0", False: "feature3 below 0"}),
-        payoff=Payoff(tp=2, fp=-3),
+        payoff=_PAYOFF,
     )
     evaluation: Evaluation = halves.overall
     shuffled, builtin = permutation_importance(forest, X, y), builtin_importance(forest)
 
     click.echo(section(f"A forest of 100 trees, fitted on {len(X_train):,} rows", str(evaluation)))
-    click.echo(f"\n{evaluation.at(_CUT).sentence}.")
+    click.echo(f"\nSay a true positive earns {_PAYOFF.tp} and a false one costs {-_PAYOFF.fp}.")
+    click.echo(f"{evaluation.at(_CUT).sentence}.")
     click.echo(f"Lift in the top 20%: {evaluation.gains([0.2])['lift'].item():.2f}.\n")
     click.echo(section("Importance: feature3 is pure noise", _importances(shuffled, builtin)))
 
-    pictures = _pictures(evaluation) | {
+    pictures: dict[str, Callable[[], Any]] = _pictures(evaluation) | {
         "segments": partial(plot.segments, halves),
         "importance": partial(plot.importance, shuffled, builtin),
         "data": partial(feature_views, features, labels),
