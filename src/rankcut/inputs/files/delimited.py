@@ -42,7 +42,7 @@ def delimited_table(path: Path, columns: Columns, session: Session) -> Table:
         f"CASE WHEN ascii(c{sheet.positions['label']}) BETWEEN 33 AND 126 THEN true "
         f"ELSE regexp_matches(concat({', '.join(fields)}), '[^\\s\\pZ\\v\\x1c-\\x1f\\x85]') END"
     )
-    source = read_csv(path, fields, f"delim = '{separator}', skip = {header.number}")
+    source = read_csv(path, fields, separator, header.number)
     query = f"SELECT {picked} FROM {source} WHERE {is_filled}"
     return Table(query, sheet.locate, lambda: sheet.copied(session))
 

@@ -76,14 +76,14 @@ class Sheet:
         cells: list[str] = []
         with path.open("w", encoding="utf-8", newline="") as stream:
             writer = csv.writer(stream)
+            # DuckDB takes the first line break for the line end, even one inside quotes.
+            writer.writerow(self.positions)
             for number, cells in self.body():
                 if len(cells) != width and (len(cells) < named or "".join(cells[width:]).strip()):
                     raise _ragged(number, len(cells), width)
                 writer.writerow([cells[at] for at in self.positions.values()])
         self.refuse_totals(cells)
-        # Told nothing, DuckDB takes the first line break for the line end, even inside quotes.
-        source = read_csv(path, list(self.positions), r"delim = ',', new_line = '\r\n'")
-        return Table(f"FROM {source}", self.locate)
+        return Table(f"FROM {read_csv(path, list(self.positions), ',', 1)}", self.locate)
 
 
 def _ragged(number: int, found: int, width: int) -> InputError:
@@ -98,12 +98,12 @@ def _ragged(number: int, found: int, width: int) -> InputError:
     )
 
 
-def read_csv(path: Path, names: list[str], options: str) -> str:
+def read_csv(path: Path, names: list[str], separator: str, skip: int) -> str:
     """SQL that reads every field as text, guesses nothing, and rejects a malformed row."""
     types = ", ".join(f"{name}: 'VARCHAR'" for name in names)
     return (
-        f"read_csv({path_literal(path)}, columns = {{{types}}}, {options}, "
-        "header = false, quote = '\"', escape = '\"', comment = '', "
+        f"read_csv({path_literal(path)}, columns = {{{types}}}, delim = '{separator}', "
+        f"skip = {skip}, header = false, quote = '\"', escape = '\"', comment = '', "
         "auto_detect = false, strict_mode = true, hive_partitioning = false, "
         f"compression = 'none', max_line_size = {MAX_LINE}, buffer_size = {2 * MAX_LINE})"
     )
