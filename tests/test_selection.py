@@ -22,8 +22,10 @@ Y = (X @ [0, 2, 0, 2, 0] + RNG.logistic(size=600) > 0).astype(int)
 MODEL = LogisticRegression()
 
 
-def test_the_demo_keeps_its_two_real_features():
-    result = rk.select_features(RandomForestClassifier(15), *rk.datasets.blobs(2000))
+@pytest.mark.parametrize("seed", range(3))
+def test_the_demo_keeps_its_two_real_features(seed):
+    """Although a fully grown forest scores a little higher with the noise than without."""
+    result = rk.select_features(RandomForestClassifier(20), *rk.datasets.blobs(2000, seed))
     assert result.features == ["feature1", "feature2"]
     assert result.path["dropped"].tolist()[:2] == [[], ["feature3"]]
     assert result.has_skill
@@ -38,7 +40,9 @@ def test_the_path_is_cross_validation_of_what_is_left(container):
     assert list(path.index) == [5, 4, 3, 2, 1]
     for columns in ([0, 1, 2, 3, 4], [1, 3]):
         scores = cross_val_score(MODEL, X[:, columns], Y, scoring="roc_auc")
-        expected = scores.mean(), np.sqrt((1 / 5 + 1 / 4) * scores.var(ddof=1))
+        folds = rk.cross_validate(MODEL, X[:, columns], Y).values()
+        noise = np.mean([fold.interval("roc_auc").se ** 2 for fold in folds])
+        expected = scores.mean(), np.sqrt((1 / 5 + 1 / 4) * max(scores.var(ddof=1), noise))
         assert tuple(path.loc[len(columns), ["score", "se"]]) == pytest.approx(expected)
 
 
@@ -61,6 +65,13 @@ def test_pure_noise_claims_no_skill():
 def test_other_metrics(options):
     result = rk.select_features(MODEL, X, Y, **options)
     assert (result.features, result.metric) == ([1, 3], options["metric"])
+
+
+def test_many_weak_features_are_kept_for_what_they_add_together():
+    rng = np.random.default_rng(1)
+    weak = rng.normal(size=(1500, 20))
+    y = weak.sum(axis=1) / 3 + rng.logistic(size=1500) > 0
+    assert len(rk.select_features(MODEL, weak, y, step=2, n_repeats=2).features) >= 16
 
 
 def test_one_of_two_copies_is_kept():

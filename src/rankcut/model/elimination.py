@@ -5,12 +5,14 @@ gives an honest score for each number of features. One more elimination, by the 
 all the folds together, says which features those are.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rankcut.errors import NotApplicableError, UnreachableError
+from rankcut.inference.intervals import interval
+from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.measure import Measure, measure
 from rankcut.model.features import Features, features_of
 from rankcut.model.folds import Fold, Folds, fit_each, scores_of
@@ -21,14 +23,25 @@ from rankcut.model.scoring import value_or_worst
 from rankcut.results import Array
 
 _INNER_FOLDS = 4
+_RESAMPLES = 200
+
+
+class Outcome(NamedTuple):
+    """One fold in one round, all measured on its test rows.
+
+    ``noise`` is the score's standard error. ``at_stake`` is the importance of the columns that
+    the fold drops next.
+    """
+
+    score: float
+    auc: float
+    noise: float
+    at_stake: float = 0.0
 
 
 class Round(NamedTuple):
-    """The columns left, and each fold's score and AUC with that many."""
-
     columns: Array
-    scores: Array
-    aucs: Array
+    outcomes: Sequence[Outcome]
 
 
 class Elimination:
@@ -61,29 +74,37 @@ class Elimination:
         shared = np.arange(sizes[0])
         own = [shared] * len(folds)
         for following in [*sizes[1:], 0]:
-            jobs = [(*job, shared, following > 0) for job in zip(folds, inner, own, strict=True)]
-            scores, aucs, by_own, by_shared = zip(
-                *fit_each(self._in_fold, jobs, n_jobs), strict=True
-            )
-            yield Round(shared, np.array(scores), np.array(aucs))
-            if following:
-                own = [_best(*pair, following) for pair in zip(own, by_own, strict=True)]
-                shared = _best(shared, np.mean(by_shared, axis=0), following)
+            jobs = [(*job, shared, following) for job in zip(folds, inner, own, strict=True)]
+            outcomes, kept, by_shared = zip(*fit_each(self._in_fold, jobs, n_jobs), strict=True)
+            yield Round(shared, outcomes)
+            own, shared = list(kept), _best(shared, np.mean(by_shared, axis=0), following)
 
     def _in_fold(
-        self, fold: Fold, inner: tuple[Array, Array], own: Array, shared: Array, goes_on: bool
-    ) -> tuple[float, float, Array | None, Array | None]:
+        self, fold: Fold, inner: tuple[Array, Array], own: Array, shared: Array, following: int
+    ) -> tuple[Outcome, Array, Array]:
+        """How the fold's own columns do, which it keeps, and the shared columns' importances."""
         predictor = self._fit(fold.train, own)
-        ranking = self._sample(fold.test).ranking(scores_of(predictor, self._view(fold.test, own)))
-        score, auc = value_or_worst(ranking, self._asked), float(measure("roc_auc").of(ranking))
-        if not np.isfinite(score):
-            raise self._undefined()
-        if not goes_on:
-            return score, auc, None, None
+        outcome = self._judge(predictor, fold.test, own)
+        if not following:
+            return outcome, own, np.zeros(len(shared))
+        by_own = self._importances(self._fit(inner[0], own), inner[1], own, own[:, None])
+        kept = _best(own, by_own, following)
+        (at_stake,) = self._importances(predictor, fold.test, own, [np.setdiff1d(own, kept)])
         if not np.array_equal(own, shared):
             predictor = self._fit(fold.train, shared)
-        by_own = self._importances(self._fit(inner[0], own), inner[1], own)
-        return score, auc, by_own, self._importances(predictor, fold.test, shared)
+        by_shared = self._importances(predictor, fold.test, shared, shared[:, None])
+        return outcome._replace(at_stake=at_stake), kept, by_shared
+
+    def _judge(self, predictor: Predictor, rows: Array, columns: Array) -> Outcome:
+        ranking = self._sample(rows).ranking(scores_of(predictor, self._view(rows, columns)))
+        score = value_or_worst(ranking, self._asked)
+        if not np.isfinite(score):
+            raise self._undefined()
+        try:
+            noise = interval(ranking, self._asked, IntervalOptions(n_resamples=_RESAMPLES)).se
+        except UnreachableError:
+            noise = 0.0
+        return Outcome(score, float(measure("roc_auc").of(ranking)), float(np.nan_to_num(noise)))
 
     def _view(self, rows: Array, columns: Array) -> Any:
         """A model that picks columns by name or place gets them all, the dropped held constant."""
@@ -99,14 +120,16 @@ class Elimination:
     def _sample(self, rows: Array) -> Sample:
         return Sample(self._folds.rows(rows), self._prevalence, np.random.default_rng(self._seed))
 
-    def _importances(self, predictor: Predictor, rows: Array, columns: Array) -> Array:
+    def _importances(
+        self, predictor: Predictor, rows: Array, columns: Array, groups: Iterable[Array]
+    ) -> Array:
         scores = scores_of(predictor, self._view(rows, columns))
-        places = columns if self._picks_columns else np.arange(len(columns))
-        table, groups = features_of(self._view(rows, columns)), list(places[:, None])
+        places = [some if self._picks_columns else columns.searchsorted(some) for some in groups]
+        table = features_of(self._view(rows, columns))
         try:
-            found = importances(predictor, table, scores, self._sample(rows), groups, self._plan)
+            found = importances(predictor, table, scores, self._sample(rows), places, self._plan)
         except UnreachableError:  # a model that misses the cut has nothing to lose
-            return np.zeros(len(columns))
+            return np.zeros(len(places))
         values = np.array([one[""].estimate.value for one in found])
         if np.isnan(values).any():
             raise self._undefined()

@@ -36,13 +36,14 @@ class Selection(Displayed):
     Attributes
     ----------
     features : list
-        The smallest set within one standard error of the best score, in column order.
+        The smallest set within one standard error of the best score, in column order. A fall in
+        score counts only as far as the features dropped had importance.
     score : Estimate
         What to expect on new rows. No row that it is measured on chose the features, and no
         fold's score chose the number of them for that fold.
     path : DataFrame
-        A row per round: ``n_features``, the mean ``score`` over the folds, its ``se``, and the
-        list of features ``dropped`` to get there.
+        A row per round: ``n_features``, the mean ``score`` over the folds, its ``se``, the
+        list of features ``dropped`` to get there, and the held-out ``importance`` of that step.
     metric : str
     has_skill : bool
         Whether the held-out AUC is clearly above 0.5. If not, the features mean nothing.
@@ -61,17 +62,18 @@ class Selection(Displayed):
 
     def display(self) -> Display:
         metric = METRICS[self.metric]
+        show = metric.show
         above = [
             f"Keep {len(self.features)} of {self.path['n_features'].max()} features: "
             f"{text.listing(self.features, 30)}",
-            f"{metric.label} to expect on new rows: {self.score.describe(metric.show)}",
+            f"{metric.label} to expect on new rows: {self.score.describe(show)}",
         ]
         rows = [
-            [str(size), metric.show(score), metric.show(se), text.listing(dropped, 4)]
-            for size, score, se, dropped in self.path.itertuples(index=False)
+            [str(size), show(score), show(se), text.listing(dropped, 4), show(lost) * bool(dropped)]
+            for size, score, se, dropped, lost in self.path.itertuples(index=False)
         ]
         caution = "The model is not clearly better than chance, so this choice means little."
-        header = ["Features", metric.label, "Standard error", "Dropped"]
+        header = ["Features", metric.label, "Standard error", "Dropped", "Importance"]
         return Display(above, [header, *rows], [] if self.has_skill else [caution])
 
 
@@ -157,32 +159,49 @@ def _sizes(n_columns: int, step: Any) -> list[int]:
     return sizes
 
 
+class _Path:
+    """The outcomes of an elimination, as arrays by round and fold."""
+
+    def __init__(self, outcomes: Array, metric: Metric, overlap: float) -> None:
+        self._metric = metric
+        self.scores, self.aucs, noise, at_stake = np.moveaxis(outcomes, -1, 0)
+        self.means = self.scores.mean(axis=1)
+        # The importance of what was dropped to get to each round.
+        self.lost = np.append(0, at_stake[:-1].mean(axis=1))
+        # A few folds can agree by luck, so their spread is held up to the test rows' own noise.
+        variances = np.maximum(self.scores.var(axis=1, ddof=1), np.square(noise).mean(axis=1))
+        self.errors = np.sqrt((1 / noise.shape[1] + overlap) * variances)
+
+    def choice(self) -> int:
+        """The last round within one standard error of the best.
+
+        A fall in score counts only as far as the features dropped had importance: noise alone
+        can help a forest, by making its trees differ.
+        """
+        merits = self.means * (1 if self._metric.higher_is_better else -1)
+        best = int(merits.argmax())
+        informative = np.append(0, self.lost[best + 1 :].cumsum())
+        falls = np.minimum(merits[best] - merits[best:], informative)
+        return best + int(np.flatnonzero(falls <= self.errors[best] + 1e-12)[-1])
+
+
 def _selection(
     rounds: list[Round], names: list[Hashable], metric: Metric, overlap: float, level: float
 ) -> Selection:
-    def mean(values: Array, bounds: tuple[float, float] = metric.bounds) -> Estimate:
-        return replace(across_folds(values, overlap, level, bounds), p_value=None)
-
-    def choice(scores: Array) -> int:
-        """The last round within one standard error of the best."""
-        merits = scores.mean(axis=1) * (1 if metric.higher_is_better else -1)
-        slack = mean(scores[merits.argmax()]).se + 1e-12
-        return int(np.flatnonzero(merits >= merits.max() - slack)[-1])
-
-    scores, aucs = np.array([one.scores for one in rounds]), np.array([one.aucs for one in rounds])
-    each_fold = np.arange(scores.shape[1])
-    by_the_others = [choice(np.delete(scores, fold, axis=1)) for fold in each_fold]
+    outcomes = np.array([one.outcomes for one in rounds])
+    path, folds = _Path(outcomes, metric, overlap), np.arange(outcomes.shape[1])
+    by_the_others = [_Path(np.delete(outcomes, f, axis=1), metric, overlap).choice() for f in folds]
+    score = across_folds(path.scores[by_the_others, folds], overlap, level, metric.bounds)
+    auc = across_folds(path.aucs[by_the_others, folds], overlap, level, (0, 1))
     dropped = (np.setdiff1d(a.columns, b.columns) for a, b in pairwise(rounds))
-    path = {
+    table = {
         "n_features": [len(one.columns) for one in rounds],
-        "score": scores.mean(axis=1),
-        "se": [mean(values).se for values in scores],
+        "score": path.means,
+        "se": path.errors,
         "dropped": [[], *([names[i] for i in some] for some in dropped)],
+        "importance": path.lost,
     }
+    features = [names[i] for i in rounds[path.choice()].columns]
     return Selection(
-        [names[i] for i in rounds[choice(scores)].columns],
-        mean(scores[by_the_others, each_fold]),
-        frame(path),
-        metric.name,
-        mean(aucs[by_the_others, each_fold], (0, 1)).low > 0.5,
+        features, replace(score, p_value=None), frame(table), metric.name, auc.low > 0.5
     )

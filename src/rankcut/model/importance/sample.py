@@ -77,7 +77,7 @@ class Sample:
         """Rows, or whole clusters, dealt at random into few enough blocks to resample quickly."""
         units = self._positions if self.clusters is None else self.clusters
         dealt = np.random.default_rng(self.seed).permutation(units.max() + 1) % _MOST_BLOCKS
-        return dealt.take(units)
+        return dealt[units]
 
     def shared_ranking(self, scores: Array, owners: Array) -> Ranking:
         """Several scores for each row, down the first axis, each resampled with its owner."""
