@@ -5,6 +5,7 @@ draw open a figure of their own, and show it unless ``show=False``.
 """
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -29,9 +30,11 @@ _FULL_CELL = 2500
 
 
 def _show(wanted: bool) -> None:
-    """With no screen there is nothing to show, and matplotlib would warn of it."""
-    if wanted and plt.get_backend().lower() != "agg":
-        plt.show()
+    if wanted:
+        with warnings.catch_warnings():
+            # With no screen there is nothing to show, and that is no fault of the caller's.
+            warnings.filterwarnings("ignore", ".* is non-interactive", UserWarning)
+            plt.show()
 
 
 def plot_roc(clf: Any, Xtest: Any, ytest: Any, *, pos_label: Any = None, show: bool = True) -> Axes:

@@ -35,7 +35,8 @@ def _finite_quantiles(part: ClassScores, shares: Sequence[float]) -> Array:
     if len(scores) and not np.isfinite(scores[[0, -1]]).all():
         scores = scores[np.isfinite(scores)]
     ranks = np.rint(np.multiply(shares, len(scores) - 1)).astype(int)
-    return scores[ranks[: len(scores) and None]].astype(float).clip(-_LARGEST, _LARGEST)
+    found: Array = scores[ranks] if len(scores) else scores
+    return found.astype(float).clip(-_LARGEST, _LARGEST)
 
 
 def round_steps(low: float, high: float, about: int) -> Array:

@@ -29,7 +29,8 @@ def _for_round_shares(ranking: Ranking) -> Array:
     """Rows of the table that ``top=`` chooses for round shares, dense near the top."""
     tiny = np.outer(10.0 ** np.arange(-8, -2), [1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9]).ravel()
     shares = np.concatenate([tiny, np.arange(10, 100, 2) / 1000, _PERCENTS])
-    return ranking.table.flagged.searchsorted(shares * ranking.total * (1 + _SLACK), "right") - 1
+    ceilings: Array = shares * ranking.total * (1 + _SLACK)
+    return ranking.table.flagged.searchsorted(ceilings, "right") - 1
 
 
 def _for_round_rates(ranking: Ranking) -> Array:
@@ -44,7 +45,8 @@ def _for_round_rates(ranking: Ranking) -> Array:
     front, least = rising[undominated], _PERCENTS * (1 - _SLACK)
     by_precision = (-precision[undominated]).searchsorted(-least, "right") - 1
     by_recall = table.tp[front].searchsorted(least * ranking.positive.total)
-    return front.take(np.concatenate([by_precision, by_recall]), mode="clip")
+    rows: Array = front.take(np.concatenate([by_precision, by_recall]), mode="clip")
+    return rows
 
 
 def stop_thresholds(ranking: Ranking, including: Iterable[float]) -> Array:

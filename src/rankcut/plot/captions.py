@@ -34,21 +34,20 @@ def sample_text(grid: Grid) -> str:
 
 
 def ranking_text(found: dict[str, Estimate]) -> str:
-    """How well a model ranks, and how sure that is."""
+    """How well a model ranks, and how sure that is, as words to follow its name."""
     auc = found["roc_auc"]
     if math.isnan(auc.value):
-        return f"How well it ranks cannot be judged: {auc.reason}."
-    claim = (
-        f"It ranks a random positive above a random negative {text.percent(auc.value)} of the time"
-    )
+        return f"cannot be judged on how it ranks: {auc.reason}."
+    often = text.percent(auc.value)
+    claim = f"ranks a random positive above a random negative {often} of the time"
     if math.isnan(auc.low):
         return f"{claim} (AUC {auc}). There is no interval, because {auc.reason}."
-    verdict = "clearly better" if auc.low > 0.5 else "not clearly different from"
-    verdict = "clearly worse" if auc.high < 0.5 else verdict
+    verdict = "clearly better than" if auc.low > 0.5 else "not clearly different from"
+    verdict = "clearly worse than" if auc.high < 0.5 else verdict
     return (
-        f"{claim}: the AUC is {text.number(auc.value)}, with a "
+        f"{claim}, which is {verdict} chance: the AUC is {text.number(auc.value)}, with a "
         f"{text.level(auc.confidence_level)} interval of {text.number(auc.low)} to "
-        f"{text.number(auc.high)}. That is {verdict}{' than' * verdict.startswith('clearly')} chance."
+        f"{text.number(auc.high)}."
     )
 
 

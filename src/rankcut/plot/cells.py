@@ -112,7 +112,10 @@ def _matrix(ax: Axes, point: Point, names: tuple[str, str], *, has_margins: bool
         total = sum(counts[cell] for cell in cells)
         for column, cell in enumerate(cells):
             share = counts[cell] / total if total else 0
-            look = {"facecolor": to_rgba(colour, 0.06 + 0.5 * share), "edgecolor": "white"}
+            look: style.Look = {
+                "facecolor": to_rgba(colour, 0.06 + 0.5 * share),
+                "edgecolor": "white",
+            }
             ax.add_artist(Rectangle((column, row), 1, 1, linewidth=3 if margin else 1.5, **look))
             x, y, roomy = column + 0.5, row + 0.5, up > 60 and total
             lines = (-big, 0, big) if roomy else (-0.6 * big, 0.65 * small, 0)
@@ -237,7 +240,7 @@ def _squares(ax: Axes, rates: Array, side: float, shape: tuple[float, float] | N
     ax.set(xlim=(0, width / cell), ylim=((height + 18) / cell, 0), aspect="equal", anchor="NW")
     row, column = np.divmod(np.arange(count), columns)
     # Squares that fill their cells are told apart by a hairline.
-    seams: dict[str, Any] = {"edgecolor": "white", "linewidth": 0.5 * (side > 0.95), "snap": False}
+    seams: style.Look = {"edgecolor": "white", "linewidth": 0.5 * (side > 0.95), "snap": False}
     top_left = np.column_stack([column, row]) + (1 - side) / 2
     for colour, start, part in (
         (style.NEGATIVE_TINT, 0, 1 - rates),

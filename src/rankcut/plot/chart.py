@@ -138,7 +138,7 @@ class Chart:
     def index(self, one: Series) -> int:
         return self._first_style + self.series.index(one)
 
-    def look(self, one: Series) -> dict[str, Any]:
+    def look(self, one: Series) -> style.Look:
         """The colour, dashes and width of a series' line."""
         index = self.index(one) % MOST_SERIES
         return {
@@ -170,8 +170,8 @@ class Chart:
 
     def guide(self, x: Any, y: Any, label: str, **look: Any) -> None:
         """A reference line, such as chance."""
-        look = {"color": style.GUIDE, "linewidth": 1.0, "linestyle": (0, (5, 4))} | look
-        line = Line2D(x, y, label=label, **look)
+        usual: style.Look = {"color": style.GUIDE, "linewidth": 1.0, "linestyle": (0, (5, 4))}
+        line = Line2D(x, y, label=label, **(usual | look))
         self.key(line, label)
         alike = (other for other in self.ax.lines if other.get_label() == label)
         if not any(np.array_equal(other.get_xydata(), line.get_xydata()) for other in alike):
@@ -220,7 +220,7 @@ class Chart:
         """Mark the cut. A lone one is labelled with the metrics in ``told``, or with x and y."""
         if (point := self.point(member)) is None:
             return
-        look = {
+        look: style.Look = {
             "marker": self.marker(one),
             "markersize": 6 if one.is_folds else 9,
             "markerfacecolor": style.INK if self.is_single else self.look(one)["color"],
@@ -230,8 +230,8 @@ class Chart:
         }
         mark = CutMark([value_at(point, x)], [value_at(point, y)], **look)
         self._add_mark(self.ax, mark, member, x, y)
-        grey = Line2D([], [], **(look | {"markerfacecolor": style.INK, "marker": "o"}))
-        self.key(grey, self._cut_label(point, told or (x, y)))
+        look.update(markerfacecolor=style.INK, marker="o")
+        self.key(Line2D([], [], **look), self._cut_label(point, told or (x, y)))
 
     def boundary(self, ax: Axes, member: Evaluation, x: str = "threshold") -> None:
         """Draw the cut as an upright line, at the edge if it lies beyond the scale."""

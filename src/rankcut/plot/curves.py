@@ -170,7 +170,12 @@ def _classes_of_many(chart: Chart, one: Series, table: Table) -> None:
 
 def _gap(chart: Chart, one: Series, widest: Point) -> None:
     share, recall, fpr = (value_at(widest, name) for name in ("share", "recall", "fpr"))
-    look = {"color": style.MUTED, "linewidth": 5, "alpha": 0.45, "solid_capstyle": "butt"}
+    look: style.Look = {
+        "color": style.MUTED,
+        "linewidth": 5,
+        "alpha": 0.45,
+        "solid_capstyle": "butt",
+    }
     label = f"Widest gap: {text.number(abs(recall - fpr))} at the top {text.percent(share)}"
     if recall == fpr:
         return

@@ -24,7 +24,6 @@ from rankcut.plot.curves import SHARE_LABEL, outline
 from rankcut.plot.series import At, Result, Series, point_at, quietly, value_at
 from rankcut.results import Table
 
-_DOTTED = (0, (1, 2))
 # The share of the chart's height, under the curve, that shows where the scores lie.
 _STRIP = 0.14
 
@@ -77,7 +76,7 @@ def calibration(
 
 
 def _binned(chart: Chart, one: Series, table: Table) -> None:
-    look = {"marker": chart.marker(one), "markersize": 3.5 if one.is_folds else 5.5}
+    look: style.Look = {"marker": chart.marker(one), "markersize": 3.5 if one.is_folds else 5.5}
     chart.curve(one, table["predicted"], table["observed"], linewidth=1.4, **look)
     if chart.has_bands and not np.isnan(table["low"]).all():
         colour = chart.look(one)["color"]
@@ -141,7 +140,7 @@ def net_benefit(
         risks = table["threshold"]
         chart.curve(one, risks, table["net_benefit"], marker="o" if len(risks) == 1 else "")
         chart.guide(risks, table["treat_all"], "Treat all", color=chart.guide_colour(one))
-        chart.guide([0, 1], [0, 0], "Treat none", linestyle=_DOTTED, linewidth=1.3)
+        chart.guide([0, 1], [0, 0], "Treat none", linestyle=style.DOTTED, linewidth=1.3)
         if chart.wants_band(member):
             chart.shade(one, risks, table["low"], table["high"])
         axis.scale(chart.ax.xaxis, 0, 1 if risks[-1] > 0.9 else risks[-1], percent=True)
@@ -184,7 +183,7 @@ def profit(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
         chart.curve(one, table["share"], table["profit"])
         colour = chart.guide_colour(one)
         chart.guide([0, 1], table["profit"][[-1, -1]], "Flag all", color=colour)
-        look = {"linestyle": _DOTTED, "linewidth": 1.3, "color": colour}
+        look = {"linestyle": style.DOTTED, "linewidth": 1.3, "color": colour}
         chart.guide([0, 1], table["profit"][[0, 0]], "Flag none", **look)
         _mark_best(chart, one, value_at(best, "share"), value_at(best, "profit"))
         chart.dot(one, member, "share", "profit")
@@ -209,7 +208,7 @@ def _profit_window(tables: list[Table], marked: list[float]) -> tuple[float, flo
 
 
 def _mark_best(chart: Chart, one: Series, share: float, most: float) -> None:
-    look: dict[str, Any] = {"marker": "o", "markersize": 13, "fillstyle": "none", "linestyle": ""}
+    look: style.Look = {"marker": "o", "markersize": 13, "fillstyle": "none", "linestyle": ""}
     ring = Line2D([share], [most], color=chart.look(one)["color"], clip_on=False, **look)
     figures = f": {text.number(most, 2)} at the top {text.percent(share)}" * chart.is_single
     chart.ax.add_line(ring)

@@ -102,7 +102,7 @@ def _rows(
     return rows, notes + [f"The first {len(models)} of {len(grid.models)} models."] * more_models
 
 
-def _look(index: int) -> dict[str, Any]:
+def _look(index: int) -> style.Look:
     return {"color": style.COLOURS[index], "marker": style.MARKERS[index], "markersize": 5.5}
 
 
@@ -120,7 +120,7 @@ def _draw(ax: Axes, rows: list[Row], metric: Metric, *, has_total: bool) -> None
             ends += [end for end in (one.low, one.value, one.high) if math.isfinite(end)]
         if all(math.isnan(one.value) for one in found):
             reason = lettering.shortened(found[0].reason, layout.size_of(ax)[0], size)
-            where = {"transform": ax.get_yaxis_transform(), "va": "center", "zorder": 4}
+            where: style.Look = {"transform": ax.get_yaxis_transform(), "va": "center", "zorder": 4}
             backing = {"facecolor": "white", "linewidth": 0, "pad": 1}
             ax.text(0.01, row, reason, size=size, color=style.MUTED, bbox=backing, **where)
     if has_total:

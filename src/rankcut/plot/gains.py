@@ -18,8 +18,7 @@ from rankcut.plot.chart import Chart, lacking
 from rankcut.plot.curves import BAND_GRID, SHARE_LABEL, finish_shares, outline
 from rankcut.plot.series import At, Result, Series, value_at
 
-_DOTTED = (0, (1, 2))
-# Above this share, lift rests on too few rows and would set the scale for the whole curve.
+# Nearer the top than this, lift rests on few rows and would set the scale for the whole curve.
 _FIRST_SHARE = 0.01
 
 
@@ -49,7 +48,7 @@ def gain(
         table = outline(member, ["share", "recall"], chart.point(member))
         chart.curve(one, table["share"], table["recall"])
         chart.guide([0, 1], [0, 1], "Random")
-        look = {"linestyle": _DOTTED, "linewidth": 1.3, "color": chart.guide_colour(one)}
+        look = {"linestyle": style.DOTTED, "linewidth": 1.3, "color": chart.guide_colour(one)}
         chart.guide([0, member.prevalence, 1], [0, 1, 1], "Perfect", **look)
         if chart.wants_band(member):
             ends = band_table(member.ranking, "gain", BAND_GRID, chart.band_options)
@@ -128,7 +127,7 @@ def _per_bin(chart: Chart, one: Series, member: Evaluation, bins: Any) -> float:
     table = gains_table(member.ranking, bins, None)
     edges, found = np.append(0, table["share"]), table["bin_lift"]
     if chart.is_single:
-        look = {"color": style.POSITIVE, "edgecolor": "white", "align": "edge"}
+        look: style.Look = {"color": style.POSITIVE, "edgecolor": "white", "align": "edge"}
         chart.name(one, chart.ax.bar(edges[:-1], found, np.diff(edges), **look)[0])
     else:
         chart.curve(one, edges.repeat(2)[1:-1], found.repeat(2))
@@ -138,7 +137,7 @@ def _per_bin(chart: Chart, one: Series, member: Evaluation, bins: Any) -> float:
 
 def _envelope(chart: Chart, one: Series, member: Evaluation) -> None:
     found = member.lift_envelope()
-    look: dict[str, Any] = {"color": style.INK, "linewidth": 1, "marker": "o", "markersize": 3}
+    look: style.Look = {"color": style.INK, "linewidth": 1, "marker": "o", "markersize": 3}
     chart.key(Line2D([], [], **look), f"Lower envelope from {text.percent(found.share[0])}")
     if not chart.is_single:
         look["color"] = chart.look(one)["color"]

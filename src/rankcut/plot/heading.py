@@ -11,7 +11,7 @@ from matplotlib.legend import Legend
 from matplotlib.transforms import ScaledTranslation
 
 from rankcut.plot import layout, lettering
-from rankcut.plot.style import INK, MUTED, NOTE_SIZE, SMALL_SIZE, TITLE_SIZE
+from rankcut.plot.style import INK, MUTED, NOTE_SIZE, SMALL_SIZE, TITLE_SIZE, Look
 
 _HANDLE, _HANDLE_GAP, _COLUMN_GAP = 2.5, 0.5, 1.2
 _ROW = 1.5 * SMALL_SIZE
@@ -142,8 +142,8 @@ def head(ax: Axes, title: str, entries: Sequence[Entry] = (), notes: Sequence[st
     pad += _notes(ax, notes, room, pad) + 3
     earlier = ax.titleOffsetTrans.get_matrix()[1, 2] * layout.POINTS_PER_INCH / ax.figure.dpi  # type: ignore[attr-defined]
     size = max(min(TITLE_SIZE, room / lettering.width(title, lettering.BOLD)), 8)
-    style = {"size": size, "weight": "bold", "color": INK, "ha": "left"}
-    lettering.as_plain(ax.set_title(title, loc="center", x=0, y=1, pad=pad, **style))
+    look: Look = {"size": size, "weight": "bold", "color": INK, "ha": "left"}
+    lettering.as_plain(ax.set_title(title, loc="center", x=0, y=1, pad=pad, **look))
     layout.grow(ax, pad - earlier)
     layout.make_room(ax, top=pad - earlier)
 
@@ -152,5 +152,5 @@ def name_panel(panel: Axes, name: str, detail: str = "") -> None:
     """Write the name of one of several panels."""
     room = layout.size_of(panel)[0] - lettering.width(detail, SMALL_SIZE)
     shown = lettering.shortened(name, max(room, 40), SMALL_SIZE) + detail
-    style = {"size": SMALL_SIZE, "weight": "normal", "color": INK, "ha": "left"}
-    lettering.as_plain(panel.set_title(shown, loc="center", x=0, y=1, pad=6, **style))
+    look: Look = {"size": SMALL_SIZE, "weight": "normal", "color": INK, "ha": "left"}
+    lettering.as_plain(panel.set_title(shown, loc="center", x=0, y=1, pad=6, **look))

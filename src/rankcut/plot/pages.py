@@ -55,7 +55,7 @@ def _page(
     figure = layout.new_figure((width, top))
     y = top - 16.0
     for line in broken:
-        look = {"size": line.size, "color": line.colour, "va": "top"}
+        look: style.Look = {"size": line.size, "color": line.colour, "va": "top"}
         lettering.as_plain(figure.text(_MARGIN / width, y / top, line.words, **look))
         y -= 1.65 * line.size
     for index, draw in enumerate(charts):

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch, Polygon
 from rankcut.analysis.curves import outline_thresholds
 from rankcut.analysis.distributions import Bins, as_scores, bins_for, distribution_table
 from rankcut.analysis.stops import metrics_at
+from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError
 from rankcut.metrics.registry import METRICS
 from rankcut.plot import axis, layout, style
@@ -40,10 +41,10 @@ def _panels(
     chart: Chart, title: str, bins: Any, ylabel: str
 ) -> Iterator[tuple[Axes, Series, Bins]]:
     """Finish the heading, then give each series a panel. A model's panels share their bins."""
-    shared = {
-        model: bins_for([m.ranking for s in chart.series if s.model == model for m in s.members], bins)
-        for model in dict.fromkeys(one.model for one in chart.series)
-    }  # fmt: skip
+    rankings: dict[str, list[Ranking]] = {}
+    for one, member in chart.members():
+        rankings.setdefault(one.model, []).append(member.ranking)
+    shared = {model: bins_for(some, bins) for model, some in rankings.items()}
     if ylabel and any(found.is_clipped for found in shared.values()):
         chart.notes.append("The end bins also hold the scores beyond them.")
     chart.key_boundary()

@@ -1,6 +1,9 @@
 """Colours, line styles and type sizes. Nothing here is set globally."""
 
-from typing import Any
+from typing import Any, TypeAlias
+
+# Keyword arguments that say how an artist looks.
+Look: TypeAlias = dict[str, Any]
 
 # Okabe and Ito's colour-blind-safe blue and vermilion.
 POSITIVE = "#0072B2"
@@ -28,6 +31,7 @@ DASHES: tuple[Any, ...] = (
     (0, (3, 3)),
     (0, (1, 1, 1, 3)),
 )
+DOTTED = (0, (1, 2))
 MARKERS = "osD^vPX<>p"
 
 TITLE_SIZE = 12.5

@@ -13,7 +13,7 @@ from rankcut.plot.chart import CutMark
 from rankcut.reporting.stops import Stops
 from rankcut.reporting.svg import inline_svg
 
-_SIZE = (390, 290)
+_SIZE = (380, 280)
 
 HOW_TO_READ: dict[Callable[..., Axes], str] = {
     plot.distributions: "Everything on or right of the line is flagged; the less the two shapes "
@@ -56,7 +56,8 @@ class Painter:
 
     def draw(self, chart: Callable[..., Axes], *arguments: Any, **options: Any) -> Picture:
         inches = (_SIZE[0] / layout.POINTS_PER_INCH, _SIZE[1] / layout.POINTS_PER_INCH)
-        figure = layout.SingleChart(inches, layout.POINTS_PER_INCH, frameon=False, layout="none")
+        figure = layout.SingleChart(inches, layout.POINTS_PER_INCH, frameon=False)
+        figure.set_layout_engine("none")
         ax = chart(*arguments, ax=layout.add_chart(figure, 0, 0, *_SIZE), **options)
         groups = {}
         for mark in (line for line in ax.lines if isinstance(line, CutMark)):
@@ -78,7 +79,8 @@ class Painter:
         else:
             y = stops.values[mark.y]
         pixels = ax.transData.transform(np.column_stack([x, y]))
-        inside = ((pixels >= ax.bbox.min - 1) & (pixels <= ax.bbox.max + 1)).all(axis=1)
+        low, high = ax.bbox.padded(1).get_points()
+        inside = ((pixels >= low) & (pixels <= high)).all(axis=1)
         places = [
             f"{across:.1f} {-up:.1f}" if is_inside else ""
             for (across, up), is_inside in zip(pixels.tolist(), inside.tolist(), strict=True)

@@ -103,8 +103,6 @@ class Content:
                 plot.ranked, self._shown, max_squares=1300 // min(len(self.stops), 4)
             ),
         ]
-        if len(self.stops) == 1:
-            pictures.append(self._at_cut(plot.thresholds, self._shown))
         return Section("How well it ranks", [], pictures, [(None, self.metrics)])
 
     def _gains(self) -> Section:
@@ -123,7 +121,7 @@ class Content:
 
     def _decisions(self) -> Section:
         """The notes at the top of the page say why any of these does not apply."""
-        pictures = []
+        pictures = [self._at_cut(plot.thresholds, self._shown)] if len(self.stops) == 1 else []
         with suppress(NotApplicableError):
             pictures.append(self.painter.draw(plot.calibration, self._shown, **self._sure))
             pictures.append(self._at_cut(plot.net_benefit, self._shown, **self._sure))

@@ -35,7 +35,7 @@ def _paint(what: str, colour: Any, gc: GraphicsContextBase) -> str:
 def _stroke(gc: GraphicsContextBase) -> str:
     if not gc.get_linewidth() or not gc.get_rgb()[3]:
         return ""
-    dashes = gc.get_dashes()[1]
+    dashes: Any = gc.get_dashes()[1]
     pattern = f' stroke-dasharray="{" ".join(f"{d:.3g}" for d in dashes)}"' if dashes else ""
     return f'{_paint("stroke", gc.get_rgb(), gc)} stroke-width="{gc.get_linewidth():.2g}"{pattern}'
 
@@ -43,7 +43,7 @@ def _stroke(gc: GraphicsContextBase) -> str:
 def _outline(path: Path) -> str:
     pieces, previous = [], None
     codes = np.asarray(path.codes).tolist()
-    for (x, y), code in zip(np.round(path.vertices, 1).tolist(), codes, strict=True):
+    for (x, y), code in zip(np.asarray(path.vertices).round(1).tolist(), codes, strict=True):
         if code == Path.CLOSEPOLY:
             pieces.append("Z")
         elif code:
