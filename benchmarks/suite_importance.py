@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from xgboost import XGBClassifier
 
 import rankcut as rk
 from benchmarks.harness import Result, at_most, best_time, duration, peak_bytes, python
+from rankcut.model.importance import engines
 
 TRAINING_ROWS = 10_000
 BUDGET_MB = 256
@@ -108,6 +110,9 @@ def boosters():
     ):
         for width in (10, 50):
             yield against_sklearn(name, model, numeric(20_000, width), 2)
+        if name != "Histogram boosting":
+            with patch.object(engines, "WORTH_COMPILING", np.inf):
+                yield against_sklearn(f"{name} without numba", model, numeric(20_000, 10), 2)
 
 
 def pipelines():

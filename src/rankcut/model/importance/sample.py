@@ -76,7 +76,7 @@ class Sample:
     def _blocks(self) -> Array:
         """Rows, or whole clusters, dealt at random into few enough blocks to resample quickly."""
         units = self._positions if self.clusters is None else self.clusters
-        dealt = np.random.default_rng(self.seed).permutation(units.max() + 1) % _MOST_BLOCKS
+        dealt: Array = np.random.default_rng(self.seed).permutation(units.max() + 1) % _MOST_BLOCKS
         return dealt[units]
 
     def shared_ranking(self, scores: Array, owners: Array) -> Ranking:
