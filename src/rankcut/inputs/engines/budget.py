@@ -8,7 +8,7 @@ from rankcut.errors import InputError, LimitError
 
 DEFAULT_LIMIT = 10**9
 _LOWEST_LIMIT = 200 * 10**6
-_LIBRARIES = 130 * 10**6  # the interpreter with NumPy and DuckDB loaded
+_LIBRARIES = 150 * 10**6  # the interpreter with its libraries loaded
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
 
 

@@ -94,6 +94,8 @@ class Counter:
             again = np.isin(cells, coarse)
             settled.append(groups.take(~again))
             room -= settled[-1].size
+            if 2 * np.count_nonzero(sizes[again] > 1) > room:
+                break
             frame = grid.numbered(frame, self._role).filter(nw.col(CELL).is_in(coarse.tolist()))
             n_rows = int(sizes[again].sum())
             grid = _finer(grid, sizes[again], room)

@@ -15,7 +15,7 @@ from rankcut.inputs.labels import outcomes
 from rankcut.inputs.named import score_roles
 from rankcut.inputs.request import MAX_SEGMENTS, Labels
 
-_FIRST_ROWS = 100_000
+_FIRST_ROWS = 2 * MAX_SEGMENTS
 _MOST_GROUPS = 3 * (MAX_SEGMENTS + 1)
 _KEY = "segment_key"
 
@@ -40,7 +40,7 @@ class Survey(NamedTuple):
 def survey(source: Source) -> Survey:
     keys = [role for role in (LABEL, SEGMENT) if role in source.columns]
     # An identifier shows in the first rows, which saves grouping a whole table by it.
-    first = source.rows(source.frame.select(keys).head(_FIRST_ROWS).unique())
+    first = source.rows(source.frame.select(keys).head(_FIRST_ROWS))
     _check_keys(source, dict(zip(keys, zip(*first, strict=True), strict=False)), is_all=False)
     found = _totals(source, keys)
     labels = _check_keys(source, found, is_all=True)

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from rankcut import text
 from rankcut.errors import LabelError
 from rankcut.inputs.files.numbers import MISSING_WORDS
 from rankcut.inputs.files.table import folded
 from rankcut.inputs.labels import name_classes, outcomes
 from rankcut.inputs.request import Labels
 
+_MOST_SHOWN = 12
 _TRUTH = {"true": True, "false": False}
 
 
@@ -70,11 +72,11 @@ def refuse_strays(values: Mapping[str, Any], title: str, locate: Callable[[str],
                 "Spell each label one way."
             )
     if len(seen) > 2:
-        try:
-            name_classes(seen, None)
-        except LabelError as error:
-            where = locate(spellings[seen[2]])
-            raise LabelError(f"{title} has a third label at {where}. {error}") from None
+        raise LabelError(
+            f"{title} has a third label at {locate(spellings[seen[2]])}, and there must be two "
+            f"classes. Its commonest labels are {text.listing(seen[:_MOST_SHOWN])}. Merge them "
+            "into two, or drop the rows of the others."
+        )
 
 
 def classes_of(values: Mapping[str, Any], pos_label: Any) -> Labels:
