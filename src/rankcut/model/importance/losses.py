@@ -24,8 +24,9 @@ from rankcut.model.importance.wins import Wins
 from rankcut.results import Array, Estimate
 
 _RESAMPLES = 300
-# Resampling holds this many shuffles at most. Leaving the others out errs on the wide side.
-SHUFFLES_RESAMPLED = 5
+# Resampling holds only the first few shuffles, within this many scores. Leaving the others out
+# errs on the wide side.
+_MOST_HELD, _MOST_HELD_SCORES = 5, 500_000
 
 
 class Importance(NamedTuple):
@@ -49,6 +50,8 @@ class Baseline:
         wanted = [n for n, one in self.settled.items() if confidence_level and not one.reason]
         self.resampled = [n for n in wanted if not variance.is_analytic(measures[n])]
         self.analytic = [n for n in wanted if n not in self.resampled]
+        fitting = max(_MOST_HELD_SCORES // sample.size, 1)
+        self.n_held = min(fitting, _MOST_HELD) if self.resampled else 0
         is_plain = sample.weight is None and all(map(len, self.ranking.classes))
         self._wins = Wins(sample.is_positive) if is_plain else None
         self.before = self.measured(scores)
@@ -116,7 +119,7 @@ class Losses:
     def add(self, shuffled: Iterable[Array], all_donors: Array) -> None:
         base = self._baseline
         for scores, donors in zip(shuffled, all_donors, strict=True):
-            if base.resampled and len(self._held) < SHUFFLES_RESAMPLED:
+            if len(self._held) < base.n_held:
                 self._held.append((scores.copy(), donors.copy()))
             if np.array_equal(scores, base.scores):
                 for name, (value, _) in base.before.items():

@@ -10,7 +10,7 @@ import numpy as np
 from rankcut.metrics.measure import Measure
 from rankcut.model.features import Features
 from rankcut.model.importance.engines import choose_engine
-from rankcut.model.importance.losses import SHUFFLES_RESAMPLED, Baseline, Importance, Losses
+from rankcut.model.importance.losses import Baseline, Importance, Losses
 from rankcut.model.importance.plain import Engine
 from rankcut.model.importance.sample import Sample
 from rankcut.model.importance.trees import TreeEngine
@@ -62,9 +62,7 @@ def _by_tile(
 ) -> Iterator[dict[str, Importance]]:
     sample = baseline.sample
     repeats = spans(n_repeats, max(TILE_SCORES // 8 // sample.size, 1))
-    per_group = (repeats[0].stop + len(baseline.analytic)) * sample.size
-    if baseline.resampled:
-        per_group += 2 * SHUFFLES_RESAMPLED * sample.size
+    per_group = (repeats[0].stop + len(baseline.analytic) + 2 * baseline.n_held) * sample.size
 
     @lru_cache(1)
     def donors_of(index: int) -> Array:
