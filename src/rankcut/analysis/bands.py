@@ -70,7 +70,10 @@ def _ends(
     if kind == "precision_recall":
         size = x * ranking.positive.total / y / design.unit_weights(ranking)[1]
         return scales.wilson_from_se(y, scales.spread(draws), size, critical)
-    low, high = scales.wilson_from_se(y, scales.spread(draws), size, critical)
+    # A rate closer to an edge than its own noise would imply next to no rows, and a huge band.
+    se = scales.spread(draws)
+    low = scales.wilson_from_se(np.minimum(y, 1 - se), se, size, critical)[0]
+    high = scales.wilson_from_se(np.maximum(y, se), se, size, critical)[1]
     if kind == "roc":
         floor, ceiling = _corners(ranking, x, critical)
         boxed = simultaneous | (x * design.effective_sizes(ranking)[1] < _FEW_NEGATIVES)
