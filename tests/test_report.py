@@ -1,9 +1,11 @@
 """What the report holds, read without a browser."""
 
 import csv
+import gc
 import io
 import json
 import re
+import weakref
 from urllib.parse import unquote
 
 import duckdb
@@ -14,6 +16,7 @@ import pytest
 
 import rankcut as rk
 from rankcut.analysis.stops import stop_thresholds
+from rankcut.inputs.engines import budget
 from tests.plotted import KINDS, result_of, scored
 from tests.shared import reference_frame
 
@@ -134,7 +137,9 @@ def test_importance_gets_a_section_and_a_wrong_table_is_refused():
         rk.report(result_of("ratings"), importance={"income": 0.4})
 
 
-def test_results_from_an_engine_show_their_error_bound():
+def test_results_from_an_engine_show_their_error_bound(monkeypatch):
+    # With little room for groups, a small table is enough to need a grid.
+    monkeypatch.setattr(budget.Budget, "groups", lambda self, n_columns: 20_000)
     with duckdb.connect() as connection:
         rows = connection.sql(
             "select hash(i, 1) % 2 = 0 as y, (hash(i) % 1000003) / 1000003 as old, "
@@ -158,3 +163,12 @@ def test_on_the_loans_neither_model_is_clearly_better():
     page = rk.report(parts, n_resamples=100).html
     assert "There is no clear difference between champion and challenger" in page
     assert len(csv_of(page, "segments")) == 4
+
+
+def test_a_report_does_not_keep_the_rows_alive():
+    ev = rk.evaluate(*scored(100))
+    scores = weakref.ref(ev.ranking)
+    report = rk.report(ev, n_resamples=20)
+    del ev
+    gc.collect()
+    assert scores() is None, report

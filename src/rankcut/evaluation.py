@@ -301,13 +301,13 @@ class Evaluation(Displayed):
         """The squares of `rankcut.plot.ranked`, from the top: one per row, up to ``max_squares``.
 
         With more rows, or with weights, each of up to 300 squares holds an equal share of them.
-        ``rate`` is the share of a square that is positive, with ties shared pro rata;
+        ``rate`` is the share of a square that is positive, with a tie's positives spread evenly;
         ``perfect`` and ``random`` are the same for those two classifiers.
 
         Examples
         --------
         >>> rk.evaluate([1, 1, 0, 0], [3, 2, 2, 1]).ranked()["rate"].tolist()
-        [1.0, 0.5, 0.5, 0.0]
+        [1.0, 0.0, 1.0, 0.0]
         """
         return frame(squares_table(self.ranking, max_squares), "rank")
 

@@ -26,6 +26,17 @@ from rankcut.point import Point
 if TYPE_CHECKING:
     import pandas as pd
 
+__all__ = [
+    "cm_labeled",
+    "evalBinaryClassifier",
+    "indiv_plot",
+    "permutation_importances",
+    "plot_cumlift",
+    "plot_ks",
+    "plot_prc",
+    "plot_roc",
+]
+
 _FULL_CELL = 2500
 
 

@@ -33,7 +33,9 @@ def squares_table(ranking: Ranking, max_squares: int) -> Table:
     per_square = 1 if one_each else math.ceil(ranking.n_rows / min(max_squares, _POOLED_SQUARES))
     size = ranking.n_rows // per_square
     rank, each = np.arange(1, size + 1), ranking.total / size
-    found = np.diff(positives_in_top(ranking, rank / size), prepend=0)
+    in_top = positives_in_top(ranking, rank / size)
+    # Rounding down spreads a tie's positives evenly over whole squares, and never ahead of time.
+    found = np.diff(np.floor(in_top + 1e-9) if one_each else in_top, prepend=0)
     return {
         "rank": rank,
         "rows": np.full(size, each),

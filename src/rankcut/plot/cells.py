@@ -145,8 +145,8 @@ def ranked(
 ) -> Axes:
     """A square for each individual in rank order, row by row, coloured by its true class.
 
-    Tied rows share their positives, so each of their squares is part filled, as is a square that
-    stands for several rows.
+    A tie's positives are spread evenly through it. A square that stands for several rows is
+    filled by its share of positives.
 
     Parameters
     ----------
@@ -218,8 +218,8 @@ def _square_note(members: list[Evaluation], grids: list[Array]) -> str:
         about = "about " * (not rows.is_integer())
         holds = "an equal share of its rows" if each else f"{about}{text.count(rows)} rows"
     else:
-        tied = any((rates % 1).any() for rates in grids)
-        return "One square per row." + " Tied rows share their positives." * tied
+        tied = any(len(one.ranking.placement.steps.thresholds) < one.n_rows for one in members)
+        return "One square per row." + " A tie's positives are spread evenly." * tied
     return f"A square stands for {holds}."
 
 

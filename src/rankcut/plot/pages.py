@@ -80,7 +80,7 @@ def _cut_lines(grid: Grid, at: At) -> tuple[Cut, list[_Line]]:
     ]
     if grid.relation == "disjoint":
         origin += " Segments share the threshold."
-    return cut, [*lines, _Line(origin, 10, style.MUTED)]
+    return cut, lines + [_Line(origin.strip(), 10, style.MUTED)] * bool(origin)
 
 
 def dashboard(result: Result, *, at: At = None, labels: Sequence[str] = CLASS_NAMES) -> Figure:

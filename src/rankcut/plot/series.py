@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 from rankcut import text
 from rankcut.collection import Collection
@@ -25,6 +26,8 @@ At: TypeAlias = Cut | float | None
 MOST_SERIES = len(COLOURS)
 MOST_FOLDS = 25
 UNNAMED = "Model"
+# The charts of a page ask for the same points and estimates, and each is a pass over the rows.
+_FOUND: WeakKeyDictionary[Evaluation, dict[object, Any]] = WeakKeyDictionary()
 
 
 class MovingCut(Cut):
@@ -86,9 +89,9 @@ def bound_notes(grid: Grid, metric: str) -> list[str]:
 
 
 def point_at(member: Evaluation, at: Cut | float) -> Point:
-    """An operating point, kept with the evaluation because each chart of a page asks for it."""
-    cut, memo = Cut(**as_cut(at).arguments), member.ranking.memo
-    key = ("point", cut, type(cut.threshold))
+    """An operating point, found once."""
+    cut, memo = Cut(**as_cut(at).arguments), _FOUND.setdefault(member, {})
+    key = (cut, type(cut.threshold))
     if key not in memo:
         memo[key] = member.at(cut)
     return memo[key]  # type: ignore[no-any-return]
@@ -109,11 +112,11 @@ def value_at(point: Point, name: str) -> float:
 
 
 def cut_or_default(grid: Grid, at: At) -> tuple[Cut, str]:
-    """The cut to show, and a sentence on where it came from."""
+    """The cut to show, and a sentence on how it was chosen, if it was."""
     if at is not None:
         cut = as_cut(at)
         chosen = f"The data chose this cut ({cut.describe()}), so its figures are in-sample."
-        return cut, chosen if cut.threshold is None else "This threshold was given."
+        return cut, chosen if cut.threshold is None else ""
     rankings = [one.ranking for one in (grid.overall or grid.cells).values()]
     if all(len(part) for ranking in rankings for part in ranking.classes):
         return KS_POINT, (
@@ -128,8 +131,8 @@ def cut_or_default(grid: Grid, at: At) -> tuple[Cut, str]:
 def estimates_of(
     member: Evaluation, names: Sequence[str], options: IntervalOptions
 ) -> dict[str, Estimate]:
-    """Estimates, kept with the evaluation because a page asks for each more than once."""
-    memo = member.ranking.memo
+    """Estimates, each made once for a given seed."""
+    memo = _FOUND.setdefault(member, {})
     if not isinstance(options.rng, int):
         return member.estimates(names, options)
     found = {name: memo.get((name, options)) for name in names}

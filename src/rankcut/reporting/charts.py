@@ -23,7 +23,7 @@ HOW_TO_READ: dict[Callable[..., Axes], str] = {
     plot.precision_recall: "Finding more of the positives (across) lowers the share of flagged "
     "rows that are truly positive (up); higher is better.",
     plot.thresholds: "Raising the threshold flags fewer rows, which usually raises precision and "
-    "always costs recall.",
+    "lowers recall.",
     plot.ks: "Going down the ranking, positives should be found much sooner than negatives; the "
     "wider the gap, the better.",
     plot.gain: "Take a share of the rows from the top (across) and read off the share of all "

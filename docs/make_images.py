@@ -1,0 +1,72 @@
+"""Draw the manual's pictures from simulated data: ``python -m docs.make_images``."""
+
+import io
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+from PIL import Image
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+import rankcut as rk
+from tests.browser import chromium
+
+FOLDER = Path(__file__).parent / "images"
+CUT = 0.5
+
+
+def save(name, png):
+    """A palette keeps the files small."""
+    image = Image.open(io.BytesIO(png)).convert("RGB")
+    image.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE).save(
+        FOLDER / f"{name}.png", optimize=True
+    )
+
+
+def pictures(ev, paid, both, parts, shuffled, builtin, selected):
+    at_cut = ("dashboard", "roc", "precision_recall", "confusion", "distributions", "thresholds")
+    for name in at_cut:
+        yield name, getattr(rk.plot, name)(ev, at=CUT)
+    for name in ("ks", "gain", "calibration", "net_benefit"):
+        yield name, getattr(rk.plot, name)(ev)
+    yield "profit", rk.plot.profit(paid)
+    yield "lift", rk.plot.lift(ev, envelope=True)
+    yield "ranked", rk.plot.ranked(ev, references=True)
+    yield "models", rk.plot.roc(both)
+    yield "segments", rk.plot.segments(parts)
+    yield "importance", rk.plot.importance(shuffled, builtin)
+    yield "selection", rk.plot.selection(selected)
+
+
+def main():
+    X, y = rk.datasets.blobs()
+    train, test = (X[:3750], y[:3750]), (X[3750:], y[3750:])
+    forest = RandomForestClassifier(100, random_state=0).fit(*train)
+    models = {"forest": forest, "logistic regression": LogisticRegression().fit(*train)}
+    scores = {name: model.predict_proba(test[0])[:, 1] for name, model in models.items()}
+    ev = rk.evaluate_model(forest, *test)
+    distance = np.abs(test[0]["feature1"] - 0.5)
+    bands = np.select([distance < 0.3, distance < 0.8], ["centre", "midway"], "outside")
+    drawn = pictures(
+        ev,
+        rk.evaluate_model(forest, *test, payoff=rk.Payoff(tp=2, fp=-3)),
+        rk.compare(test[1], scores),
+        rk.segments(test[1], scores["forest"], by=bands),
+        rk.permutation_importance(forest, *test),
+        rk.builtin_importance(forest),
+        rk.select_features(RandomForestClassifier(30, min_samples_leaf=20, random_state=0), X, y),
+    )
+    for name, chart in drawn:
+        chart.figure.savefig(png := io.BytesIO(), dpi=100)
+        plt.close(chart.figure)
+        save(name, png.getvalue())
+    report = rk.report(ev, at=CUT, title="A forest on eight blobs")
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 1240, "height": 860})
+        page.set_content(report.html)
+        save("report", page.screenshot())
+
+
+if __name__ == "__main__":
+    main()
