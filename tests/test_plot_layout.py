@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 import rankcut as rk
-from rankcut.plot.features import feature_views
 from tests.plotted import KINDS, ODD_NAMES, layout_faults, result_of, scored, texts_of
 
 CHARTS = (
@@ -68,7 +67,6 @@ def test_charts_of_features_are_clean():
         rk.plot.importance(several, table[["importance"]].iloc[2:]),
         rk.plot.selection(selected),
         rk.plot.ranked(result_of("ratings"), references=True),
-        feature_views(*rk.datasets.blobs(100)),
     ):
         assert layout_faults(drawn.figure) == []
 

@@ -139,7 +139,7 @@ def test_importance_gets_a_section_and_a_wrong_table_is_refused():
 
 def test_results_from_an_engine_show_their_error_bound(monkeypatch):
     # With little room for groups, a small table is enough to need a grid.
-    monkeypatch.setattr(budget.Budget, "groups", lambda self, n_columns: 20_000)
+    monkeypatch.setattr(budget.Budget, "groups", lambda self, n_columns: 200_000)
     with duckdb.connect() as connection:
         rows = connection.sql(
             "select hash(i, 1) % 2 = 0 as y, (hash(i) % 1000003) / 1000003 as old, "

@@ -175,7 +175,8 @@ def ranked(
     tables = [squares_table(member.ranking, max_squares) for _, member in members]
     grids = [(name, table["rate"]) for (name, _), table in zip(members, tables, strict=True)]
     if references:
-        grids += [(kind.capitalize(), tables[0][kind]) for kind in ("perfect", "random")]
+        whose = f", {members[0][0]}" * bool(chart.grid.parts)
+        grids += [(kind.capitalize() + whose, tables[0][kind]) for kind in ("perfect", "random")]
     chart.key(Patch(color=style.POSITIVE), "Positive")
     chart.key(Patch(color=style.NEGATIVE_TINT), "Negative")
     chart.notes.append(_square_note([member for _, member in members], [g for _, g in grids]))

@@ -1,11 +1,9 @@
 """Which features a model leans on, and how few of them it needs."""
 
-from itertools import combinations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
@@ -185,25 +183,3 @@ def selection(result: Any, *, ax: Axes | None = None) -> Axes:
     axis.scale(ax.yaxis, *ax.get_ylim())
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     return ax
-
-
-def feature_views(features: "pd.DataFrame", labels: Any) -> Figure:
-    """The demo's data: each pair of a few features, with the rows coloured by their 0/1 label."""
-    pairs, side = list(combinations(features.columns, 2)), 360
-    figure = layout.new_figure((side * len(pairs), side))
-    is_positive = np.asarray(labels) == 1
-    looks = {"Positive": (style.POSITIVE, "o"), "Negative": (style.NEGATIVE, "^")}
-    entries = [
-        Entry(Line2D([], [], color=colour, marker=marker, linestyle=""), name)
-        for name, (colour, marker) in looks.items()
-    ]
-    for index, (across, up) in enumerate(pairs):
-        ax = layout.add_chart(figure, index * side, 0, side, side)
-        # In turns, so that neither class is drawn over the other.
-        for turn in np.array_split(np.arange(len(features)), 20):
-            for wanted, (colour, marker) in zip((True, False), looks.values(), strict=True):
-                x, y = features[[across, up]].to_numpy()[turn[is_positive[turn] == wanted]].T
-                ax.plot(x, y, marker, color=colour, markersize=3, markeredgewidth=0, alpha=0.6)
-        head(ax, f"{up} against {across}", entries)
-        axis.frame(ax, str(across), str(up))
-    return figure
