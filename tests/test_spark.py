@@ -1,10 +1,14 @@
 """The suite of test_engines.py on a local Spark."""
 
+import gc
+
 import pytest
 
 from tests.test_engines import TestEveryEngine, room
 
 __all__ = ["TestEveryEngine", "room"]
+# Older PySpark leaves the socket of each collected result open.
+pytestmark = pytest.mark.filterwarnings("ignore:unclosed <socket.socket:ResourceWarning")
 
 
 @pytest.fixture(scope="module")
@@ -33,3 +37,4 @@ def engine(tmp_path_factory):
 
     yield read
     session.stop()
+    gc.collect()
