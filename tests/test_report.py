@@ -149,8 +149,9 @@ def test_results_from_an_engine_show_their_error_bound(monkeypatch):
     assert both["old"].error_bounds
     page = rk.report(both, n_resamples=20).html
     assert both["old"].notes[-1] in page
+    in_charts = " ".join(re.findall(r"<text [^>]*>([^<]*)", page))
     for label in ("ROC AUC", "KS"):
-        assert f"Grouping the scores moved {label}" in page
+        assert f"Grouping the scores moved {label}" in in_charts
     assert "Paired differences" not in page
 
 
