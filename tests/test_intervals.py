@@ -65,6 +65,17 @@ def test_a_rate_at_a_fixed_threshold_is_wilsons():
     assert (found.low, found.high) == pytest.approx(tuple(wanted))
 
 
+def test_bands_by_threshold_agree_with_each_points_interval():
+    ev = compare(slice(None), DESIGNS["weighted"])["a"]
+    for row in ev.band("thresholds").iloc[20:80:20].to_dict("records"):
+        for name in ("precision", "recall", "fpr", "profit"):
+            wanted = ev.at(row["threshold"]).interval(name)
+            found = [row[name], row[f"{name}_low"], row[f"{name}_high"]]
+            assert found == pytest.approx(
+                [wanted.value, wanted.low, wanted.high], abs=0.5 * wanted.se
+            )
+
+
 def test_copies_in_a_cluster_add_nothing():
     copies = np.arange(N).repeat(5)
     clustered = rk.evaluate(Y[copies], SCORES[copies], cluster=copies)

@@ -221,7 +221,9 @@ class Evaluation(Displayed):
 
         Parameters
         ----------
-        kind : {"roc", "precision_recall", "gain", "lift"}
+        kind : {"roc", "precision_recall", "gain", "lift", "thresholds"}
+            ``"thresholds"`` gives ``precision``, ``recall``, ``fpr`` and any ``profit`` at up to
+            ``grid`` fixed thresholds, each with its own ``_low`` and ``_high``.
         grid : int or array-like, default 100
             A number of equal steps, or the points themselves.
         simultaneous : bool, default False

@@ -1,4 +1,4 @@
-"""Confidence bands around the ROC, precision-recall, gain and lift curves."""
+"""Confidence bands around the ROC, precision-recall, gain and lift curves, and by threshold."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,8 +11,9 @@ from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError, warn
 from rankcut.inference import design, scales
 from rankcut.inference.options import IntervalOptions
-from rankcut.inference.resample import RESOLUTION, resample
-from rankcut.metrics.registry import BOTH
+from rankcut.inference.resample import RESOLUTION, edges_at, resample
+from rankcut.metrics.needs import applies
+from rankcut.metrics.registry import BOTH, METRICS
 from rankcut.results import Array, Table
 
 _FEW_NEGATIVES = 8
@@ -31,16 +32,20 @@ _CURVES = {
     "gain": _Curve("share", "gain", curves.gain_at_share),
     "lift": _Curve("share", "lift", curves.gain_at_share),
 }
+_KINDS = (*_CURVES, "thresholds")
+_AT_THRESHOLDS = ("precision", "recall", "fpr", "profit")
 
 
 def band_table(
     ranking: Ranking, kind: str, grid: Any, options: IntervalOptions, *, simultaneous: bool = False
 ) -> Table:
     """The curve on a grid with ``low`` and ``high``; NaN with a warning on too little data."""
-    if kind not in _CURVES:
-        raise InputError(f"There is no band for {kind!r}. Use one of: {', '.join(_CURVES)}.")
+    if kind not in _KINDS:
+        raise InputError(f"There is no band for {kind!r}. Use one of: {', '.join(_KINDS)}.")
     if simultaneous and kind != "roc":
         raise InputError(f"Only the ROC band can be simultaneous; the {kind} band is pointwise.")
+    if kind == "thresholds":
+        return _at_thresholds(ranking, curves.outline_thresholds(ranking, grid), options)
     curve = _CURVES[kind]
     x = curves.shares_grid(grid, "grid", from_zero=kind in ("roc", "gain"))
     with np.errstate(all="ignore"):
@@ -52,6 +57,30 @@ def band_table(
         low, high = _ends(ranking, kind, x, y, options, simultaneous)
     divisor = x if kind == "lift" else 1
     return {curve.x: x, curve.y: y / divisor, "low": low / divisor, "high": high / divisor}
+
+
+def _at_thresholds(ranking: Ranking, thresholds: Array, options: IntervalOptions) -> Table:
+    """Rates and profit at fixed thresholds, each with its own ``_low`` and ``_high``."""
+    metrics = [METRICS[name] for name in _AT_THRESHOLDS if applies(METRICS[name], ranking)]
+
+    def read(batch: Ranking) -> Array:
+        counts = batch.counts_at(thresholds)
+        return np.stack([metric.function(counts) for metric in metrics], axis=-2)
+
+    counts = ranking.counts_at(thresholds)
+    table = {"threshold": thresholds, "share": counts.flagged / counts.total}
+    values, draws = resample([ranking], [edges_at(ranking, thresholds)], read, options)
+    critical = scales.critical_value(options.tail, design.degrees_of_freedom(ranking, BOTH))
+    if reason := design.too_little(ranking, BOTH):
+        warn(f"NaN for the intervals at each threshold: {reason}.")
+        critical = np.nan
+    for metric, value, se in zip(metrics, values, scales.spread(draws), strict=True):
+        low, high = value - critical * se, value + critical * se
+        if metric.cells:
+            size = design.denominator(ranking, counts, metric.cells)
+            low, high = scales.wilson_from_se(value, se, size, critical)
+        table |= {metric.name: value, f"{metric.name}_low": low, f"{metric.name}_high": high}
+    return table
 
 
 def _ends(

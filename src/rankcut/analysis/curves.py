@@ -33,7 +33,7 @@ def curve_table(ranking: Ranking, thresholds: Array | None = None) -> Table:
 def outline_thresholds(ranking: Ranking, most: int) -> Array:
     """At most ``most`` falling thresholds that trace the curves, dense at both ends."""
     if not isinstance(most, Integral) or most < 8:
-        raise InputError(f"max_points must be a whole number from 8 up, not {most!r}.")
+        raise InputError(f"The number of points must be a whole number from 8 up, not {most!r}.")
     if sum(map(len, ranking.classes)) <= 4 * most:
         every = ranking.placement.steps.thresholds
         if len(every) <= most:

@@ -101,15 +101,9 @@ def bins_for(rankings: Sequence[Ranking], bins: Any) -> Bins:
     return Bins(edges, False, any(low < edges[0] or high > edges[-1] for low, high in ranges))
 
 
-def as_scores(ranking: Ranking, values: Array) -> Array:
-    """Numbers in the scores' own type, which is how NumPy compares them with a Python number."""
-    with np.errstate(over="ignore"):
-        return values.astype(np.result_type(ranking.positive.scores.dtype, 0.5))
-
-
 def distribution_table(ranking: Ranking, edges: Array) -> Table:
     """The share of each class, and of all the rows, in each bin. The end bins are open."""
-    inner = ranking.counts_at(as_scores(ranking, edges[1:-1]))
+    inner = ranking.counts_at(ranking.as_scores(edges[1:-1]))
     positives, negatives = (
         np.abs(np.diff(above, prepend=total, append=0))
         for above, total in ((inner.tp, inner.positives), (inner.fp, inner.negatives))

@@ -23,13 +23,8 @@ def _risks(thresholds: Any) -> Array:
     return np.atleast_1d(np.asarray(risks, float))
 
 
-def _as_scores(ranking: Ranking, risks: Array) -> Array:
-    """Risks in the scores' own type, which is how NumPy compares them with a Python number."""
-    return risks.astype(np.result_type(ranking.positive.scores.dtype, 0.5))
-
-
 def _net_benefit(ranking: Ranking, risks: Array) -> Array:
-    counts = ranking.counts_at(_as_scores(ranking, risks))
+    counts = ranking.counts_at(ranking.as_scores(risks))
     return (counts.tp - counts.fp * (risks / (1 - risks))) / counts.total  # type: ignore[no-any-return]
 
 
@@ -42,7 +37,7 @@ def _standard_error(rankings: list[Ranking], risks: Array, options: IntervalOpti
     def statistic(first: Ranking, second: Ranking | None = None) -> Any:
         return _net_benefit(first, risks) - (_net_benefit(second, risks) if second else 0)
 
-    edges = [edges_at(ranking, _as_scores(ranking, risks)) for ranking in rankings]
+    edges = [edges_at(ranking, ranking.as_scores(risks)) for ranking in rankings]
     found = resample(rankings, edges, statistic, options, paired=len(rankings) > 1, money=False)
     return scales.spread(found.draws)  # type: ignore[no-any-return]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from rankcut.analysis.distributions import as_scores, automatic_bins
+from rankcut.analysis.distributions import automatic_bins
 from rankcut.core.ranking import Ranking
 from rankcut.metrics.needs import applies
 from rankcut.metrics.registry import METRICS
@@ -57,7 +57,7 @@ def stop_thresholds(ranking: Ranking, including: Iterable[float]) -> Array:
     every = ranking.placement.steps.thresholds
     if len(every) <= _ALL_UP_TO:
         return every
-    round_scores = as_scores(ranking, automatic_bins([ranking], 100).edges)
+    round_scores = ranking.as_scores(automatic_bins([ranking], 100).edges)
     lowest_flagged = (ranking.neighbours(one)[1] for one in [*round_scores, *including])
     exact = np.array([score for score in lowest_flagged if score is not None], every.dtype)
     rows = np.concatenate([[1], _for_round_shares(ranking), _for_round_rates(ranking)])

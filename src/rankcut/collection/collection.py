@@ -180,7 +180,7 @@ class Collection(Displayed, Mapping[Hashable, Any]):
         """Every difference between the models, or between the segments of one model.
 
         ``p_adjusted`` is Holm's adjustment; the intervals are not adjusted. With ``reference``
-        each is compared with that one alone, as are more than 12 segments with the largest.
+        each is compared with that one alone, as are more than 12 segments with the best stocked.
 
         Examples
         --------

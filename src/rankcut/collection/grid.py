@@ -14,6 +14,7 @@ from rankcut.analysis.stability import stability_indexes
 from rankcut.errors import InputError, NotApplicableError, UnreachableError
 from rankcut.evaluation import Evaluation
 from rankcut.inference.assurance import resolve
+from rankcut.inference.design import unit_counts
 from rankcut.inference.differences import across_folds, difference, holm, independent_difference
 from rankcut.inference.intervals import intervals, settle
 from rankcut.inference.options import IntervalOptions
@@ -25,7 +26,7 @@ from rankcut.results import Array, Estimate
 
 Relation: TypeAlias = Literal["paired", "disjoint", "folds"]
 
-# With more segments than this, each is compared with the largest rather than with every other.
+# With more segments than this, each is compared with the one whose smaller class is largest.
 MOST_FOR_ALL_PAIRS = 12
 
 
@@ -166,7 +167,8 @@ class Grid:
     def _pairs(self, reference: Hashable) -> list[tuple[Hashable, Hashable]]:
         names: list[Hashable] = [*(self.parts if self.compares_segments else self.models)]
         if reference is None and self.compares_segments and len(names) > MOST_FOR_ALL_PAIRS:
-            reference = max(self.cells, key=lambda key: self.cells[key].n_rows).part
+            sizes = {k.part: min(unit_counts(e.ranking)) for k, e in self.cells.items()}
+            reference = max(sizes, key=sizes.__getitem__)
         if reference is None:
             return [(later, earlier) for earlier, later in combinations(names, 2)]
         if reference not in names:

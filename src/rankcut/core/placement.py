@@ -34,7 +34,7 @@ class Placement:
 
     @cached
     def ties(self) -> tuple[Array, Array]:
-        """The positive entries that share a score with a negative, and where those negatives end."""
+        """The positive entries that tie with negatives, and where those negatives end."""
         below, negative = self.negatives_below, self._negative
         if not len(negative):
             return below[:0], below[:0]
@@ -75,9 +75,13 @@ class Placement:
         is_positive[slots] = True
         scores = np.empty(len(is_positive), self._positive.dtype)
         scores[slots] = self._positive
-        scores[np.flatnonzero(~is_positive)] = self._negative
-        starts = np.append(run_starts(scores), len(scores))[::-1]
-        positives_before = np.zeros(len(scores) + 1, np.intp)
-        np.cumsum(is_positive, out=positives_before[1:])
-        positive = positives_before.take(starts)
-        return Steps(scores.take(starts[1:]), positive, starts - positive)
+        scores[~is_positive] = self._negative
+        gaps = np.diff(slots, prepend=-1, append=len(scores))
+        positive = np.arange(n_positive, -1, -1).repeat(gaps[::-1])
+        entries = np.arange(len(scores), -1, -1)
+        scores = scores[::-1]
+        if not (is_last := scores[1:] != scores[:-1]).all():
+            entries = np.concatenate([[len(scores)], len(scores) - 1 - is_last.nonzero()[0], [0]])
+            scores, positive = scores[::-1].take(entries[1:]), positive.take(len(scores) - entries)
+        entries -= positive
+        return Steps(scores, positive, entries)

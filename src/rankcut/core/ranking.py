@@ -77,6 +77,11 @@ class Ranking:
     def is_probability(self) -> bool:
         return bool(self.score_range[0] >= 0 and self.score_range[1] <= 1)
 
+    def as_scores(self, values: Array) -> Array:
+        """Numbers in the scores' own type, as NumPy casts a Python number to compare it."""
+        with np.errstate(over="ignore"):
+            return values.astype(np.result_type(self.positive.scores.dtype, 0.5))
+
     def counts_from(self, positive_index: Array, negative_index: Array) -> Counts:
         """The counts when each class is flagged from these entries up."""
         positive, negative = self.classes

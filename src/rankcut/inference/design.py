@@ -1,13 +1,17 @@
 """How much independent information a sample holds, given its weights and clusters."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from rankcut.core.counts import Counts
 from rankcut.core.ranking import Ranking, memoized
 from rankcut.core.scores import SQUARED, WEIGHT, ClassScores
+from rankcut.metrics.at_cut import total_of
 from rankcut.metrics.registry import BOTH, Need
+from rankcut.results import Array
 
 _FEWEST_DF = 8
 
@@ -75,6 +79,13 @@ def unit_counts(ranking: Ranking) -> tuple[int, int, int]:
         int(np.count_nonzero(np.bincount(some))) for some in (*codes, np.concatenate(codes))
     )
     return positive, negative, either
+
+
+def denominator(ranking: Ranking, counts: Counts, cells: Sequence[tuple[str, ...]]) -> Array:
+    """The size behind a proportion, in independent rows of the kind that it has fewer of."""
+    hits, misses = (total_of(counts, some) for some in cells)
+    hit, miss = (max(unit_weights(ranking)[c in ("fp", "tn")] for c in some) for some in cells)
+    return (hits + misses) / np.where(hits > misses, miss, hit)  # type: ignore[no-any-return]
 
 
 def too_little(ranking: Ranking, needs: tuple[Need, ...]) -> str | None:

@@ -9,7 +9,6 @@ from rankcut.core.ranking import Ranking
 from rankcut.inference import design, scales, variance
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import edges_at
-from rankcut.metrics.at_cut import total_of
 from rankcut.metrics.measure import Measure
 from rankcut.results import Estimate
 
@@ -53,7 +52,7 @@ def by_formula(
     critical = critical_for(ranking, measure, options)
     if estimate.method == "wilson":
         critical = max(critical, _critical_for_rate(ranking, measure, options))
-        ends = scales.wilson_from_se(centre, se, denominator(ranking, measure, centre), critical)
+        ends = scales.wilson_from_se(centre, se, denominator(ranking, measure), critical)
     else:
         ends = scales.within_bounds(centre, critical * se, metric.bounds)
         if measure.cut is None and se > 1e-12:
@@ -107,11 +106,8 @@ def at_threshold(ranking: Ranking, measure: Measure, *, smooth: bool) -> tuple[f
     return centre, math.sqrt(spread + 2 * np.square(added * slopes).sum())
 
 
-def denominator(ranking: Ranking, measure: Measure, value: float) -> float:
-    """The size behind a proportion, in independent rows of the kind that it has fewer of."""
+def denominator(ranking: Ranking, measure: Measure) -> float:
     assert measure.cut is not None
     assert measure.metric.cells is not None
-    hits, misses = measure.metric.cells
-    weights = design.unit_weights(ranking)
-    unit = max(weights[cell in ("fp", "tn")] for cell in (misses if value > 0.5 else hits))
-    return float(total_of(ranking.counts_at(measure.cut.threshold), hits + misses).item() / unit)
+    counts = ranking.counts_at(measure.cut.threshold)
+    return float(design.denominator(ranking, counts, measure.metric.cells).item())

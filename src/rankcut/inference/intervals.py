@@ -136,7 +136,7 @@ def _from_resamples(
     if estimate.method == "bootstrap-wilson":
         if _is_pinned(settled.rule):
             se = max(se, formulas.at_threshold(ranking, measure, smooth=False)[1])
-        size = formulas.denominator(ranking, measure, value)
+        size = formulas.denominator(ranking, measure)
         # With ties a cut can jump to flagging nobody, which no Wilson interval reaches.
         wilson_low, high = scales.wilson_from_se(value, se, size, critical)
         low = wilson_low if low > 0 else 0

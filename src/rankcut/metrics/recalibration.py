@@ -8,11 +8,12 @@ from rankcut.core.ranking import Ranking, memoized
 from rankcut.metrics.probability import probabilities
 from rankcut.metrics.registry import Influence
 from rankcut.results import Array
-from rankcut.threads import each
+from rankcut.threads import each, spans
 
 _FURTHEST_FROM_CERTAIN = 0.005
 _MOST_STEPS = 60
 _OUTLINE = 1024
+_BLOCK = 65_536
 
 
 class Fit(NamedTuple):
@@ -51,22 +52,27 @@ def _fitted(logits: Array, coefficients: Array) -> Array:
 def _moments(ranking: Ranking, coefficients: Array) -> Array:
     """The gradient (two sums) and the information (three sums) of the log likelihood."""
 
-    def one_class(side: int) -> Array:
-        part, logits = ranking.classes[side], _logits(ranking)[side]
-        fitted = _fitted(logits, coefficients)
-        variance = 1 - fitted
-        residual = -fitted if side else variance.copy()
-        variance *= fitted
-        sums = []
-        for values, powers in ((residual, 2), (variance, 3)):
-            for power in range(powers):
-                if power:
-                    values *= logits
-                sums.append(part.weighted_sum(values))
-        return np.array(sums)
+    every_logit = _logits(ranking)
 
-    _logits(ranking)  # once, before the threads ask for it
-    return np.add(*each(one_class, (0, 1), min(map(len, ranking.classes))))
+    def add_up(piece: tuple[int, slice]) -> Array:
+        side, block = piece
+        weight, logits = ranking.classes[side].weight, every_logit[side][block]
+        fitted = _fitted(logits, coefficients)
+        residual, variance = -fitted if side else 1 - fitted, fitted * (1 - fitted)
+        if weight is not None:
+            residual *= weight[..., block]
+            variance *= weight[..., block]
+        terms = (
+            residual,
+            residual * logits,
+            variance,
+            tilted := variance * logits,
+            tilted * logits,
+        )
+        return np.array([term.sum(axis=-1) for term in terms])
+
+    pieces = [(side, b) for side in (0, 1) for b in spans(len(every_logit[side]), _BLOCK)]
+    return np.sum(list(each(add_up, pieces, sum(map(len, every_logit)))), axis=0)  # type: ignore[no-any-return]
 
 
 def _newton(ranking: Ranking, start: Array, free_slope: bool) -> Fit:

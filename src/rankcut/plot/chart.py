@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from rankcut import text
+from rankcut.analysis.bands import band_table
 from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError
 from rankcut.evaluation import Evaluation
@@ -37,6 +38,7 @@ from rankcut.plot.series import (
 from rankcut.point import Point
 from rankcut.results import Array, Estimate
 
+BAND_GRID = 100
 BAND_RESAMPLES = 1000
 _MOST_BANDS = 4
 _MOST_EXPLAINED = 2
@@ -190,8 +192,19 @@ class Chart:
     def shade(self, one: Series, x: Array, low: Array, high: Array, *, swap: bool = False) -> None:
         colour = self.look(one)["color"]
         fill = self.ax.fill_betweenx if swap else self.ax.fill_between
-        fill(x, low, high, color=colour, alpha=style.BAND_ALPHA, linewidth=0, zorder=1)
-        swatch = Patch(color=colour if self.is_single else style.GUIDE, alpha=0.22, linewidth=0)
+        fill(x, low, high, color=colour, **style.BAND)
+        self.key_band(colour if self.is_single else style.GUIDE)
+
+    def shade_thresholds(self, ax: Axes, member: Evaluation, x: str, **colours: str) -> None:
+        """Shade the band of each named metric, taken at fixed thresholds."""
+        ends = band_table(member.ranking, "thresholds", BAND_GRID, self.band_options)
+        for name, colour in colours.items():
+            low, high = ends[f"{name}_low"], ends[f"{name}_high"]
+            step: Any = "post" if x == "threshold" else None
+            ax.fill_between(ends[x], low, high, color=colour, step=step, **style.BAND)
+
+    def key_band(self, colour: str = style.GUIDE) -> None:
+        swatch = Patch(color=colour, alpha=0.22, linewidth=0)
         self.key(swatch, f"{text.level(self.options.confidence_level)} pointwise band")
 
     def figures(self, one: Series, metric: str) -> str:

@@ -12,13 +12,12 @@ from rankcut.evaluation import Evaluation
 from rankcut.inference.options import Seed
 from rankcut.metrics.cut import KS_POINT
 from rankcut.plot import axis, style
-from rankcut.plot.chart import Chart, lacking
+from rankcut.plot.chart import BAND_GRID, Chart, lacking
 from rankcut.plot.series import At, Result, Series, point_at, value_at
 from rankcut.point import Point
 from rankcut.results import Table
 
 SHARE_LABEL = "Share of rows taken from the top"
-BAND_GRID = 100
 _OUTLINE = 600
 
 
@@ -129,24 +128,37 @@ def precision_recall(
     return finish_shares(chart, title, *("Recall", "Precision")[::order])
 
 
-def ks(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
+def ks(
+    result: Result,
+    *,
+    at: At = None,
+    band: bool | None = None,
+    confidence_level: float = 0.95,
+    rng: Seed = 0,
+    ax: Axes | None = None,
+) -> Axes:
     """The share of each class found from the top down, and the widest gap between them.
 
     Parameters
     ----------
-    result, at, ax
+    result, at, band, confidence_level, rng, ax
         As for `roc`.
 
     Examples
     --------
-    >>> rk.plot.ks(rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])).get_title()
+    >>> rk.plot.ks(rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])).get_title()[:20]
     'Separation: KS 0.500'
     """
-    chart = Chart(result, ax, at)
+    chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
     for one, member in chart.members(lacking("ks")):
         widest = point_at(member, KS_POINT)
         table = outline(member, ["share", "recall", "fpr"], widest, chart.point(member))
         (_classes_of_one if chart.is_single else _classes_of_many)(chart, one, table)
+        if chart.wants_band(member):
+            colours = (style.POSITIVE, style.NEGATIVE)
+            above, below = colours if chart.is_single else [chart.look(one)["color"]] * 2
+            chart.shade_thresholds(chart.ax, member, "share", recall=above, fpr=below)
+            chart.key_band()
         _gap(chart, one, widest)
         chart.dot(one, member, "share", "recall")
     title = chart.title("Separation", "ks", "KS")

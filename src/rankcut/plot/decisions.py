@@ -158,14 +158,22 @@ def _last_risk(member: Evaluation) -> float:
     return min(max(1.5 * float(few), 3 * member.prevalence), 1) or 1
 
 
-def profit(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
+def profit(
+    result: Result,
+    *,
+    at: At = None,
+    band: bool | None = None,
+    confidence_level: float = 0.95,
+    rng: Seed = 0,
+    ax: Axes | None = None,
+) -> Axes:
     """The profit from flagging each top share, beside flagging everybody and nobody.
 
     Parameters
     ----------
     result : Evaluation or Collection
         Made with ``payoff=``.
-    at, ax
+    at, band, confidence_level, rng, ax
         As for `roc`.
 
     Examples
@@ -174,7 +182,15 @@ def profit(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
     >>> rk.plot.profit(paid).get_title()
     'Profit'
     """
-    chart = Chart(result, ax, at, refuse=partial(require, METRICS["profit"]))
+    chart = Chart(
+        result,
+        ax,
+        at,
+        band=band,
+        confidence_level=confidence_level,
+        rng=rng,
+        refuse=partial(require, METRICS["profit"]),
+    )
     tables, marked = [], []
     for one, member in chart.members():
         best, point = point_at(member, Cut(maximize="profit")), chart.point(member)
@@ -185,9 +201,13 @@ def profit(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
         chart.guide([0, 1], table["profit"][[-1, -1]], "Flag all", color=colour)
         look = {"linestyle": style.DOTTED, "linewidth": 1.3, "color": colour}
         chart.guide([0, 1], table["profit"][[0, 0]], "Flag none", **look)
+        if chart.wants_band(member):
+            chart.shade_thresholds(chart.ax, member, "share", profit=chart.look(one)["color"])
+            chart.key_band()
         _mark_best(chart, one, value_at(best, "share"), value_at(best, "profit"))
         chart.dot(one, member, "share", "profit")
     widest, low, high = _profit_window(tables, marked)
+    high = max([high, *(band.get_datalim(chart.ax.transData).y1 for band in chart.ax.collections)])
     if low > (worst := min(table["profit"][-1] for table in tables)):
         chart.notes.append(f"Flagging all falls off the chart, to {text.number(worst, 2)}.")
     ax = chart.finish("Profit")

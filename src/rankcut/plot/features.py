@@ -166,7 +166,7 @@ def selection(result: Any, *, ax: Axes | None = None) -> Axes:
     ax, count = layout.axes_or_new(ax), len(result.features)
     dots: style.Look = {"marker": "o" if len(kept) <= 40 else "", "markersize": 5}
     (line,) = ax.plot(kept, score, color=style.POSITIVE, linewidth=style.LINE_WIDTH, **dots)
-    shade: style.Look = {"color": style.POSITIVE, "alpha": style.BAND_ALPHA, "linewidth": 0}
+    shade: style.Look = {"color": style.POSITIVE, **style.BAND}
     ax.fill_between(kept, score - se, score + se, **shade)
     at = np.abs(kept - count).argmin()
     ring = Line2D([kept[at]], [score[at]], color=style.INK, marker="o", markersize=13, linestyle="")

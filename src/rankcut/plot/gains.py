@@ -14,8 +14,8 @@ from rankcut.errors import InputError
 from rankcut.evaluation import Evaluation
 from rankcut.inference.options import Seed
 from rankcut.plot import axis, style
-from rankcut.plot.chart import Chart, lacking
-from rankcut.plot.curves import BAND_GRID, SHARE_LABEL, finish_shares, outline
+from rankcut.plot.chart import BAND_GRID, Chart, lacking
+from rankcut.plot.curves import SHARE_LABEL, finish_shares, outline
 from rankcut.plot.series import At, Result, Series, value_at
 
 # Nearer the top than this, lift rests on few rows and would set the scale for the whole curve.

@@ -159,19 +159,17 @@ def sheet(
     rankings = [one.ranking for one in whole.cells.values()]
     charts: list[Callable[..., Any]] = [
         *(partial(draw, shown, at=cut) for draw in (confusion, distributions)),
-        *(partial(draw, shown, at=cut, **sure) for draw in (roc, precision_recall)),
-        partial(ks, shown, at=cut),
-        *(partial(draw, shown, at=cut, **sure) for draw in (gain, lift)),
+        *(partial(draw, shown, at=cut, **sure) for draw in (roc, precision_recall, ks, gain, lift)),
         partial(ranked, shown, max_squares=400),
     ]
     if any(ranking.is_probability for ranking in rankings):
         charts += [partial(draw, shown, **sure) for draw in (calibration, net_benefit)]
     if rankings[0].has_payoff:
-        charts.append(partial(profit, shown, at=cut))
+        charts.append(partial(profit, shown, at=cut, **sure))
     if len(grid.cells) > 1:
         charts.append(partial(segments, result, n_resamples=n_resamples, **sure))
     if len(charts) < 12:
-        charts.insert(8, partial(thresholds, shown, at=cut))
+        charts.insert(8, partial(thresholds, shown, at=cut, **sure))
     return _page(
         lines,
         charts,

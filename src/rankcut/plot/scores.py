@@ -10,10 +10,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Polygon
 
 from rankcut.analysis.curves import outline_thresholds
-from rankcut.analysis.distributions import Bins, as_scores, bins_for, distribution_table
+from rankcut.analysis.distributions import Bins, bins_for, distribution_table
 from rankcut.analysis.stops import metrics_at
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError
+from rankcut.inference.options import Seed
 from rankcut.metrics.registry import METRICS
 from rankcut.plot import axis, layout, style
 from rankcut.plot.chart import Chart
@@ -116,33 +117,51 @@ def distributions(
     return chart.ax
 
 
-def thresholds(result: Result, *, at: At = None, ax: Axes | None = None) -> Axes:
+def thresholds(
+    result: Result,
+    *,
+    at: At = None,
+    band: bool | None = None,
+    confidence_level: float = 0.95,
+    rng: Seed = 0,
+    ax: Axes | None = None,
+) -> Axes:
     """Precision, recall, F1 and the share flagged, at each threshold.
 
     Parameters
     ----------
     result, at, ax
         As for `distributions`.
+    band, confidence_level, rng
+        As for `roc`; precision and recall are shaded.
 
     Examples
     --------
     >>> rk.plot.thresholds(ev, at=rk.Cut(maximize="f1")).get_title()
     'Metrics at each threshold'
     """
-    chart = Chart(result, ax, at, most=MOST_PANELS)
+    chart = Chart(
+        result, ax, at, band=band, confidence_level=confidence_level, rng=rng, most=MOST_PANELS
+    )
     width = 1 if chart.series[0].is_folds else 1.8
     looks = {n: {"color": c, "linestyle": d, "linewidth": width} for n, (c, d) in _RATES.items()}
     for name, look in looks.items():
         chart.key(Line2D([], [], **look), METRICS[name].label)
+    shaded = [member for _, member in chart.members() if chart.wants_band(member)]
+    if shaded:
+        chart.key_band()
     for panel, one, found in _panels(chart, "Metrics at each threshold", None, ""):
         low, high = panel.get_xlim()
         even = (np.geomspace if found.is_log else np.linspace)(low, high, 200)
         for ranking in (member.ranking for member in one.members):
             scores = outline_thresholds(ranking, 300)
-            scores = np.union1d(scores[(scores > low) & (scores < high)], as_scores(ranking, even))
+            scores = np.union1d(scores[(scores > low) & (scores < high)], ranking.as_scores(even))
             table = metrics_at(ranking, scores, _RATES)
             for name, look in looks.items():
                 panel.add_line(Line2D(scores, table[name][1:], drawstyle="steps-pre", **look))
+        for member in (member for member in one.members if member in shaded):
+            colours = {name: _RATES[name][0] for name in ("precision", "recall")}
+            chart.shade_thresholds(panel, member, "threshold", **colours)
         if found.are_ratings:
             axis.ratings(panel, found, 0)
         axis.shares(panel.yaxis)

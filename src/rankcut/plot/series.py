@@ -26,7 +26,7 @@ At: TypeAlias = Cut | float | None
 MOST_SERIES = len(COLOURS)
 MOST_FOLDS = 25
 UNNAMED = "Model"
-# The charts of a page ask for the same points and estimates, and each is a pass over the rows.
+# The charts of a page ask for the same estimates, and each is a pass over the rows.
 _FOUND: WeakKeyDictionary[Evaluation, dict[object, Any]] = WeakKeyDictionary()
 
 
@@ -89,12 +89,8 @@ def bound_notes(grid: Grid, metric: str) -> list[str]:
 
 
 def point_at(member: Evaluation, at: Cut | float) -> Point:
-    """An operating point, found once."""
-    cut, memo = Cut(**as_cut(at).arguments), _FOUND.setdefault(member, {})
-    key = (cut, type(cut.threshold))
-    if key not in memo:
-        memo[key] = member.at(cut)
-    return memo[key]  # type: ignore[no-any-return]
+    """The operating point of a cut, moving or not."""
+    return member.at(**as_cut(at).arguments)
 
 
 def point_of(grid: Grid, series: Series, member: Evaluation, at: Cut | float) -> Point:

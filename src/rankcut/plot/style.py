@@ -39,4 +39,4 @@ LABEL_SIZE = 10.5
 SMALL_SIZE = 9.5
 NOTE_SIZE = 9.0
 LINE_WIDTH = 2.0
-BAND_ALPHA = 0.16
+BAND: dict[str, Any] = {"alpha": 0.16, "linewidth": 0, "zorder": 1}

@@ -98,7 +98,7 @@ class Content:
     def _ranking(self) -> Section:
         pictures = [
             self._at_cut(plot.precision_recall, self._shown, **self._sure),
-            self._at_cut(plot.ks, self._shown),
+            self._at_cut(plot.ks, self._shown, **self._sure),
             self.painter.draw(
                 plot.ranked, self._shown, max_squares=1300 // min(len(self.stops), 4)
             ),
@@ -121,12 +121,16 @@ class Content:
 
     def _decisions(self) -> Section:
         """The notes at the top of the page say why any of these does not apply."""
-        pictures = [self._at_cut(plot.thresholds, self._shown)] if len(self.stops) == 1 else []
+        pictures = (
+            [self._at_cut(plot.thresholds, self._shown, **self._sure)]
+            if len(self.stops) == 1
+            else []
+        )
         with suppress(NotApplicableError):
             pictures.append(self.painter.draw(plot.calibration, self._shown, **self._sure))
             pictures.append(self._at_cut(plot.net_benefit, self._shown, **self._sure))
         with suppress(NotApplicableError):
-            pictures.append(self._at_cut(plot.profit, self._shown))
+            pictures.append(self._at_cut(plot.profit, self._shown, **self._sure))
         return Section("Acting on the scores", [], pictures, [])
 
     def _forest(self, result: Result) -> Picture:

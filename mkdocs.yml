@@ -1,0 +1,51 @@
+site_name: rankcut
+site_description: Judge binary classifiers, with uncertainty.
+exclude_docs: |
+  *.py
+  __pycache__/
+
+theme:
+  name: material
+  font: false
+
+nav:
+  - Tutorial: index.md
+  - Gallery: gallery.md
+  - Three jobs: jobs.md
+  - Cuts and money: cuts.md
+  - Models and segments: comparing.md
+  - Features: features.md
+  - The report: report.md
+  - Files and big data: data.md
+  - The command: command.md
+  - Metrics and rules: metrics.md
+  - Intervals: intervals.md
+  - Benchmarks: benchmarks.md
+  - Coming from: coming-from.md
+  - API: api.md
+
+markdown_extensions:
+  - pymdownx.superfences
+  - pymdownx.snippets:
+      check_paths: true
+
+validation:
+  anchors: warn
+  omitted_files: warn
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_options:
+              warn_missing_types: false
+            filters: ["!^_", "!^(estimates|display|ranking|grid)$"]
+            members_order: source
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            heading_level: 3
