@@ -8,7 +8,7 @@ import studies
 
 parser = argparse.ArgumentParser(prog="python -m studies", description=__doc__)
 parser.add_argument("names", nargs="*", help="such as intervals; all by default")
-parser.add_argument("--samples", type=int, default=1000, help="simulated samples per figure")
+parser.add_argument("--samples", type=int, default=2000, help="simulated samples per figure")
 arguments = parser.parse_args()
 
 found = [m.name for m in pkgutil.iter_modules(studies.__path__) if m.name.startswith("study_")]

@@ -103,6 +103,13 @@ def test_thin_and_missing_segments_do_not_stop_the_rest():
     assert "no clear difference" in repr(parts)
 
 
+def test_an_ordered_categorical_keeps_its_order():
+    by = pd.Categorical(REGION, ["west", "unused", "south", "north"], ordered=True)
+    parts = rk.segments(Y, GOOD, by=by, sample_weight=np.arange(900))
+    assert list(parts) == ["west", "south", "north"]
+    assert parts["west"].n_rows == (REGION[1:] == "west").sum()
+
+
 def test_a_weak_segment_is_found():
     scores = np.where(REGION == "west", rival(GOOD, noise=20), GOOD)
     parts = rk.segments(Y, scores, by=REGION)

@@ -123,6 +123,7 @@ def test_pictures(name):
 
 def test_profit_is_refused_without_a_payoff():
     ev = evaluate().overall["new"]
+    assert not hasattr(ev.at(CUT), "profit")
     for ask in (lambda: ev.at(CUT).profit, lambda: rk.plot.profit(ev)):
         with pytest.raises(rk.NotApplicableError, match="payoff"):
             ask()

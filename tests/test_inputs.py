@@ -114,6 +114,7 @@ def test_a_missing_word_is_not_a_third_label(wrap):
         ({"y_true": [], "y_score": []}, "no rows"),
         ({"sample_weight": [0, 0, 0]}, "no rows"),
         ({"sample_weight": [1, np.inf, 1]}, "finite"),
+        ({"sample_weight": [1e-200] * 3}, "Rescale"),
         ({"counts": [1, 1.5, 1]}, "whole numbers"),
         ({"nan_policy": "drop"}, "nan_policy"),
         ({"prevalence": 1}, "prevalence must be between 0 and 1"),
@@ -126,6 +127,14 @@ def test_a_missing_word_is_not_a_third_label(wrap):
 def test_bad_input_is_named(arguments, words):
     with pytest.raises(rk.RankcutError, match=words):
         rk.evaluate(**{"y_true": [0, 1, 1], "y_score": [0.1, 0.2, 0.3], **arguments})
+
+
+def test_negligible_weights_are_as_good_as_none():
+    tiny, dropped = (
+        rk.evaluate(Y, SCORES, sample_weight=np.where(np.arange(60) % 5, 1, w)) for w in (1e-200, 0)
+    )
+    assert tiny.interval("ks").se == pytest.approx(dropped.interval("ks").se, rel=0.1)
+    assert tiny.metric("roc_auc") == pytest.approx(dropped.metric("roc_auc"))
 
 
 def test_zero_can_be_the_positive_class():

@@ -9,7 +9,7 @@ import numpy as np
 from rankcut import text
 from rankcut.analysis.wording import money_clause, point_sentence, threshold_text
 from rankcut.core.ranking import Ranking
-from rankcut.errors import ModelError, warn
+from rankcut.errors import ModelError, NotApplicableError, warn
 from rankcut.inference.assurance import resolve
 from rankcut.inference.intervals import intervals
 from rankcut.inference.options import IntervalOptions, Seed
@@ -23,6 +23,10 @@ from rankcut.results import Array, Estimate, announce, estimate_columns, frame
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class _AbsentMetricError(NotApplicableError, AttributeError):
+    """So that ``hasattr(point, "profit")`` is simply false without a payoff."""
 
 
 class Point:
@@ -79,7 +83,10 @@ class Point:
     def __getattr__(self, name: str) -> float:
         if name not in METRICS or "cut" not in METRICS[name].needs:
             raise AttributeError(f"A point has no attribute {name!r}.")
-        value = self.metric(name)
+        try:
+            value = self.metric(name)
+        except NotApplicableError as error:
+            raise _AbsentMetricError(*error.args) from None
         return int(value) if name in CELLS and not self.ranking.is_weighted else value
 
     def __dir__(self) -> list[str]:

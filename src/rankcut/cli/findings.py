@@ -102,7 +102,10 @@ def _model(
     evaluation = grid.overall[grid.models[0]]
     ranking = evaluation.ranking
     point = None if cut is None else evaluation.at(cut)
-    can_validate = point is not None and point.is_chosen and not too_little(ranking, BOTH)
+    # The default cut is only a place to look from, so it is not worth validating.
+    can_validate = (
+        cut is not KS_POINT and point and point.is_chosen and not too_little(ranking, BOTH)
+    )
     between = None
     if len(grid.parts) > 1:
         contrasts = grid.contrasts(measure("roc_auc"), options, reference)

@@ -29,6 +29,7 @@ class Redraw:
     """
 
     def __init__(self, totals: Array, squares: Array) -> None:
+        squares = np.maximum(squares, np.finfo(float).tiny)  # a negligible weight may underflow
         sizes = totals**2 / squares * (1 + 1e-9)
         rungs = np.maximum(_RATES.searchsorted(sizes, "right") - 1, 0)
         self._offsets = rungs * _QUANTILES

@@ -67,7 +67,8 @@ class CellSampler:
         drawn, left = [], []
         for part in self._outlines[0].classes:
             weight = part.column(WEIGHT)
-            rows = np.rint(weight**2 / part.column(WEIGHT + SQUARED)).astype(np.int64).clip(1)
+            squares = np.maximum(part.column(WEIGHT + SQUARED), np.finfo(float).tiny)
+            rows = np.rint(weight**2 / squares).astype(np.int64).clip(1)
             out = rng.binomial(rows, 1 / math.e, (size, len(part)))
             repeats = rng.poisson((rows - out) / (math.e - 1))
             drawn.append(_with_money(part, (rows - out + repeats) * (weight / rows), rng))

@@ -22,6 +22,10 @@ class Categories(NamedTuple):
     values: list[Any]
 
 
+class OrderedCategories(Categories):
+    """Categories whose ``values`` stand in an order that the user chose."""
+
+
 class Numbers(NamedTuple):
     """A numeric column. ``missing`` is a mask, or None when nothing is missing."""
 
@@ -185,6 +189,9 @@ def categories(column: Any) -> Categories:
         return _narwhals_categories(column)
     import pandas as pd
 
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        used = column.cat.remove_unused_categories().cat
+        return OrderedCategories(used.codes.to_numpy(np.intp), used.categories.tolist())
     try:
         codes, values = pd.factorize(column)
     except TypeError as error:

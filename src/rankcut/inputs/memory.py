@@ -8,7 +8,7 @@ import numpy as np
 from rankcut.core.build import build_ranking
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError
-from rankcut.inputs.columns import Categories
+from rankcut.inputs.columns import Categories, OrderedCategories
 from rankcut.inputs.request import MISSING_SEGMENT, Dataset
 from rankcut.inputs.rows import Rows
 
@@ -36,15 +36,16 @@ def _by_segment(rows: Rows, by: Categories) -> dict[Hashable, dict[str, Ranking]
         for value, positions in zip([None, *by.values], members, strict=False)
         if len(positions)
     }
-    return {name: found[value] for value, name in segment_names(found).items()}
+    names = segment_names(found, in_order=isinstance(by, OrderedCategories))
+    return {name: found[value] for value, name in names.items()}
 
 
-def segment_names(values: Iterable[Any]) -> dict[Any, Hashable]:
+def segment_names(values: Iterable[Any], *, in_order: bool = False) -> dict[Any, Hashable]:
     """Segment values in display order, each with its name. None is the missing segment."""
     values = list(values)
     present = [value for value in values if value is not None]
     try:
-        present.sort()
+        present = present if in_order else sorted(present)
     except TypeError:
         present.sort(key=str)
     names = {value: value for value in present}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rankcut.core.scores import COUNT, IF_FLAGGED, IF_PASSED, WEIGHT
-from rankcut.errors import InputError
+from rankcut.errors import InputError, LimitError
 from rankcut.inputs import columns, refusals
 from rankcut.inputs.columns import Categories
 from rankcut.inputs.labels import outcomes
@@ -35,7 +35,7 @@ class Rows(NamedTuple):
             scores={name: values.take(positions) for name, values in self.scores.items()},
             sums={name: values.take(positions) for name, values in self.sums.items()},
             clusters=None if self.clusters is None else self.clusters.take(positions),
-            by=self.by and Categories(self.by.codes.take(positions), self.by.values),
+            by=self.by and self.by._replace(codes=self.by.codes.take(positions)),
             kept=positions if self.kept is None else self.kept.take(positions),
         )
 
@@ -150,6 +150,8 @@ def _weights(reader: ColumnReader, request: Request) -> dict[str, Array]:
         sums[COUNT] = reader.amounts(request.counts, "counts", refusals.COUNT_RULE)
     if request.sample_weight is not None:
         weight = reader.amounts(request.sample_weight, "sample_weight", refusals.WEIGHT_RULE)
+        if 0 < (largest := np.fmax.reduce(weight)) < 1e-100 or largest > 1e100:
+            raise LimitError(f"The largest weight is {largest:g}. Rescale them to be nearer 1.")
         sums[WEIGHT] = weight * sums[COUNT] if sums else weight
     return sums
 

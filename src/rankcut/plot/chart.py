@@ -197,10 +197,11 @@ class Chart:
 
     def shade_thresholds(self, ax: Axes, member: Evaluation, x: str, **colours: str) -> None:
         """Shade the band of each named metric, taken at fixed thresholds."""
-        ends = band_table(member.ranking, "thresholds", BAND_GRID, self.band_options)
+        step: Any = "post" if x == "threshold" else None
+        points = 3 * BAND_GRID if step else BAND_GRID
+        ends = band_table(member.ranking, "thresholds", points, self.band_options)
         for name, colour in colours.items():
             low, high = ends[f"{name}_low"], ends[f"{name}_high"]
-            step: Any = "post" if x == "threshold" else None
             ax.fill_between(ends[x], low, high, color=colour, step=step, **style.BAND)
 
     def key_band(self, colour: str = style.GUIDE) -> None:
