@@ -17,7 +17,9 @@ from rankcut.metrics.registry import BOTH, METRICS
 from rankcut.results import Array, Table
 
 _FEW_NEGATIVES = 8
-_BOX = 1.75  # a box reaches further along its diagonal; set by simulation
+# A box is a backstop and reaches further along its diagonal, so its sides get only this share of
+# the critical value. Set by simulation.
+_POINTWISE_BOX, _SIMULTANEOUS_BOX = 1 / 1.75, 1 / 3
 
 
 class _Curve(NamedTuple):
@@ -104,7 +106,8 @@ def _ends(
     low = scales.wilson_from_se(np.minimum(y, 1 - se), se, size, critical)[0]
     high = scales.wilson_from_se(np.maximum(y, se), se, size, critical)[1]
     if kind == "roc":
-        floor, ceiling = _corners(ranking, x, critical)
+        box = _SIMULTANEOUS_BOX if simultaneous else _POINTWISE_BOX
+        floor, ceiling = _corners(ranking, x, box * critical)
         boxed = simultaneous | (x * design.effective_sizes(ranking)[1] < _FEW_NEGATIVES)
         low = np.where(boxed, np.minimum(low, floor), low)
         if simultaneous:
@@ -130,14 +133,13 @@ def _widest_excursion(draws: Array, y: Array, size: float, level: float) -> floa
     return float(scales.quantiles(np.abs(angles).max(axis=1), [level])[0])
 
 
-def _corners(ranking: Ranking, fpr: Array, critical: float) -> scales.Ends:
+def _corners(ranking: Ranking, fpr: Array, each_way: float) -> scales.Ends:
     """The band swept by a box of Wilson intervals around each point of the ROC curve.
 
     It needs no slope, which resamples get wrong where a few negatives set the threshold: none
     holds a negative above the highest one seen, though new data will.
     """
     positives, negatives = design.effective_sizes(ranking)
-    each_way = critical / _BOX
     reach = each_way * np.sqrt(fpr * (1 - fpr) / negatives)
     left, right = (curves.recall_at_fpr(ranking.table, (fpr + r).clip(0)) for r in (-reach, reach))
     low = scales.wilson(np.where(fpr > reach, left, 0).clip(0, 1), positives, each_way)[0]

@@ -101,8 +101,8 @@ def _average_precision_bias(ranking: Ranking) -> float:
     flagged = tp + fp
     light, heavy = positive.weight_per_row, negative.weight_per_row
     # Where negatives are the heavier, a stretch with none in the sample may still hide some.
-    hidden = max(heavy - light, 0) / 2
-    excess = (light * fp + heavy * tp) * (fp + hidden) / (flagged + 2 * hidden)
+    hidden = max(heavy - light, 0) / 4
+    excess = (light * fp + heavy * tp) * (fp + hidden) / (flagged + 4 * hidden)
     return float(positive.weighted_sum(excess / flagged / flagged) / positive.total)
 
 
