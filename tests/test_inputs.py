@@ -149,7 +149,7 @@ def test_inputs_are_neither_changed_nor_kept():
         np.testing.assert_array_equal(array, copy)
         array[:] = 0
     curve = late.curve()
-    curve.loc[:, "threshold"] = 0.0
+    curve.iloc[0] = 0.0
     pd.testing.assert_frame_equal(late.summary(), early.summary())
     pd.testing.assert_frame_equal(late.curve(), early.curve())
 

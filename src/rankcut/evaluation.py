@@ -205,7 +205,7 @@ class Evaluation(Displayed):
         if reason := absent_class(METRICS["roc_auc"], self.ranking):
             warn(f"NaN for some rates of the curve: {reason}.")
         some = None if max_points is None else curves.outline_thresholds(self.ranking, max_points)
-        return frame(curves.curve_table(self.ranking, some))
+        return frame(curves.curve_table(self.ranking, some), copy=False)
 
     def band(
         self,

@@ -63,6 +63,8 @@ class Estimate:
         """The value and its interval in words, each number written by ``show``."""
         if math.isnan(self.low):
             return show(self.value)
+        if show is text.number and abs(self.value) < 0.01 and 0 < self.high - self.low < 0.001:
+            show = "{:.3g}".format  # three decimals would show no interval at all
         return f"{show(self.value)} ({show(self.low)} to {show(self.high)})"
 
 
@@ -78,11 +80,13 @@ def announce(estimates: Mapping[str, Estimate]) -> None:
         warn(f"NaN for {text.printable(shown)}: {reason}.")
 
 
-def frame(table: Table, index: str | list[str] | None = None, **attrs: object) -> "pd.DataFrame":
-    """A table as users get it, on its own copy of the data."""
+def frame(
+    table: Table, index: str | list[str] | None = None, *, copy: bool = True, **attrs: object
+) -> "pd.DataFrame":
+    """A table as users get it, on its own copy of the data unless the table owns its arrays."""
     import pandas as pd
 
-    result = pd.DataFrame(table)
+    result = pd.DataFrame(table, copy=copy)
     if index:
         result = result.set_index(index)
     result.attrs.update(attrs)

@@ -25,9 +25,11 @@ def curve_table(ranking: Ranking, thresholds: Array | None = None) -> Table:
     metrics = [METRICS[name] for name in _COLUMNS if applies(METRICS[name], ranking)]
     with np.errstate(all="ignore"):
         table = {metric.name: metric.function(counts)[rows] for metric in metrics}
-    if not ranking.is_weighted:
-        table |= {cell: table[cell].astype(np.int64) for cell in CELLS}
-    return {"threshold": thresholds, **table}
+    # These columns are views of what the ranking keeps, so each is copied.
+    for name in table.keys() & {*CELLS, "profit"}:
+        is_whole = name in CELLS and not ranking.is_weighted
+        table[name] = table[name].astype(np.int64 if is_whole else np.float64)
+    return {"threshold": thresholds.copy(), **table}
 
 
 def outline_thresholds(ranking: Ranking, most: int) -> Array:

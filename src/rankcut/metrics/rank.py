@@ -14,10 +14,13 @@ from rankcut.results import Array
 def _negatives_above(ranking: Ranking) -> Array:
     """For each positive, the weight of the negatives that outrank it; a tie counts half."""
     placement, negative = ranking.placement, ranking.negative
-    above = negative.above(placement.negatives_below)
     tied, ends = placement.ties
-    if len(tied):
-        above[..., tied] = (above[..., tied] + negative.above(ends)) / 2
+    if not len(tied):
+        return negative.above(placement.negatives_below)
+    # The ties come first, so that their scratch space is free again for the result.
+    midway = (negative.above(placement.negatives_below.take(tied)) + negative.above(ends)) / 2
+    above = negative.above(placement.negatives_below)
+    above[..., tied] = midway
     return above
 
 

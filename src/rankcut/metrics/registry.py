@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from rankcut import text
@@ -54,11 +55,12 @@ class Metric:
     cells: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     ties_to_recall: bool = False
 
-    def show(self, value: float) -> str:
-        """A value of this metric as people read it."""
+    @property
+    def show(self) -> Callable[[float], str]:
+        """Writes a value of this metric as people read it."""
         if self.is_share:
-            return text.percent(value, 1)
-        return text.count(value) if self.name in CELLS else text.number(value)
+            return partial(text.percent, decimals=1)
+        return text.count if self.name in CELLS else text.number
 
 
 CELLS = ("tp", "fp", "fn", "tn")
