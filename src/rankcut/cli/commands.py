@@ -15,7 +15,7 @@ def number(written: str) -> float:
         digits = written.strip()
         return float(Decimal(digits[:-1]) / 100 if digits.endswith("%") else Decimal(digits))
     except InvalidOperation:
-        raise ValueError(f"{written!r} is not a number or a percentage.") from None
+        raise click.BadParameter(f"{written!r} is not a number or a percentage.") from None
 
 
 _SHARE: dict[str, Any] = {"type": number, "metavar": "SHARE"}
