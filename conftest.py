@@ -38,6 +38,14 @@ def _failed_if_skipped(report, config):
     return report
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _mlxtend_on_scikit_learn_1_10():
+    """mlxtend 0.25 compares versions as text, and so takes "1.10" for older than "1.4"."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mlxtend.feature_selection.utilities.sklearn_version", "1.9", raising=False)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _close_figures():
     yield

@@ -70,7 +70,7 @@ OUTPUTS = {
     "band": (single(lambda ev: ev.band("precision_recall")), INTERVALS),
     "calibration": (single(lambda ev: ev.calibration()), INTERVALS),
     "isotonic calibration": (single(lambda ev: ev.calibration(method="isotonic")), INTERVALS),
-    "spiegelhalter": (single(lambda ev: ev.spiegelhalter()), INTERVALS),
+    "spiegelhalter": (single(lambda ev: round(ev.spiegelhalter().value, 9)), INTERVALS),
     "net benefit": (single(lambda ev: ev.net_benefit()), INTERVALS),
     "difference": (lambda parts: parts.difference("average_precision", "new", "old"), INTERVALS),
     "net benefit difference": (lambda parts: parts.net_benefit_difference("new", "old"), INTERVALS),

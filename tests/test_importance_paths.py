@@ -143,6 +143,7 @@ def test_boosters_stop_at_their_best_iteration(taken):
         make_pipeline(StandardScaler(), PCA(3), LogisticRegression()),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*gblinear.*deprecated")
 def test_other_models_are_asked(model, taken):
     assert_same_as_asking(model.fit(*numbers()), *numbers(1), 1e-5)
     assert taken[0] == "Plain"

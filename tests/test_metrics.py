@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, special, stats
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 from sklearn.isotonic import IsotonicRegression
-from sklearn.linear_model import LogisticRegression
 
 import rankcut as rk
 from rankcut.core.sorting import sort_with_order
@@ -135,7 +134,9 @@ def test_the_paths_for_large_data(dtype, shape, weighted):
         ("roc_auc", sk.roc_auc_score),
         ("average_precision", sk.average_precision_score),
     ):
-        assert ev.metric(name) == pytest.approx(theirs(y, scores, sample_weight=weight), rel=1e-10)
+        # Given float32 scores, scikit-learn may add up in float32.
+        wanted = theirs(y, scores.astype(np.float64), sample_weight=weight)
+        assert ev.metric(name) == pytest.approx(wanted, rel=1e-10)
     if not weighted:
         assert ev.metric("ks") == pytest.approx(
             stats.ks_2samp(scores[y == 1], scores[y == 0]).statistic
@@ -161,8 +162,9 @@ def test_calibration_regressions(n, weighted):
     scores = scores**2
     weight = np.random.default_rng(0).uniform(0.5, 3, n) if weighted else np.ones(n)
     ev, logits = rk.evaluate(y, scores, sample_weight=weight), np.log(scores / (1 - scores))
-    fit = LogisticRegression(C=1e12, tol=1e-10).fit(logits[:, None], y, sample_weight=weight)
-    assert ev.metric("calibration_slope") == pytest.approx(fit.coef_.item(), rel=1e-5)
+    design = np.array([np.ones(n), logits])
+    fit = optimize.root(lambda b: design @ (weight * (y - special.expit(b @ design))), [0, 1])
+    assert ev.metric("calibration_slope") == pytest.approx(fit.x[1], rel=1e-5)
     shifted = 1 / (1 + np.exp(-logits - ev.metric("calibration_intercept")))
     assert np.average(shifted, weights=weight) == pytest.approx(ev.prevalence)
 

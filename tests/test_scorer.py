@@ -85,8 +85,9 @@ def test_weights_arrive_by_metadata_routing():
 
 def test_searches_find_the_better_model():
     scoring = {"loss": rk.scorer("log_loss"), "ks": rk.scorer("ks")}
-    search = GridSearchCV(MODEL, {"C": [1e-4, 1]}, scoring=scoring, refit="loss").fit(X, Y)
-    assert search.best_params_ == {"C": 1}
+    weights = {"class_weight": [{0: 1, 1: 50}, None]}
+    search = GridSearchCV(MODEL, weights, scoring=scoring, refit="loss").fit(X, Y)
+    assert search.best_params_ == {"class_weight": None}
     forward = SequentialFeatureSelector(MODEL, n_features_to_select=2, scoring=rk.scorer("brier"))
     assert forward.fit(X, Y).get_support(indices=True).tolist() == [1, 3]
     floating = FloatingSelector(MODEL, 2, floating=True, scoring=rk.scorer("ks"), cv=3)

@@ -61,7 +61,7 @@ class Estimate:
 
     def describe(self, show: Callable[[float], str] = text.number) -> str:
         """The value and its interval in words, each number written by ``show``."""
-        if math.isnan(self.low):
+        if math.isnan(self.low) or self.low == math.inf:
             return show(self.value)
         if show is text.number and abs(self.value) < 0.01 and 0 < self.high - self.low < 0.001:
             show = "{:.3g}".format  # three decimals would show no interval at all

@@ -22,7 +22,7 @@ def metrics_at(ranking: Ranking, thresholds: Array, names: Iterable[str]) -> Tab
     metrics = [METRICS[name] for name in names if applies(METRICS[name], ranking)]
     with np.errstate(all="ignore"):
         table = {metric.name: metric.function(counts) for metric in metrics}
-    return {"threshold": np.append(np.inf, thresholds), **table}
+    return {"threshold": np.concatenate([[np.inf], thresholds]), **table}
 
 
 def _for_round_shares(ranking: Ranking) -> Array:

@@ -93,7 +93,7 @@ def validate(ranking: Ranking, cut: Cut, options: IntervalOptions) -> Validation
         if rule.threshold is not None:
             chosen, counts = np.full(np.shape(drawn.total), threshold), left.counts_at(threshold)
         else:
-            thresholds = np.append(math.inf, drawn.placement.steps.thresholds)
+            thresholds = np.concatenate([[math.inf], drawn.placement.steps.thresholds])
             index, found = best_index(drawn.table, rule, possible(drawn, len(thresholds)))
             chosen, counts = np.where(found, thresholds[index], np.nan), left.table.pick(index)
         return np.stack([chosen, *(one.of_counts(counts)[..., 0] for one in measures)], axis=-1)

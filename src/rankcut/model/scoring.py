@@ -46,7 +46,8 @@ def scorer(
     Examples
     --------
     >>> from sklearn.model_selection import GridSearchCV
-    >>> search = GridSearchCV(model, {"C": [0.01, 1]}, scoring=rk.scorer("ks")).fit(X, y)
+    >>> grid = {"fit_intercept": [True, False]}
+    >>> search = GridSearchCV(model, grid, scoring=rk.scorer("ks")).fit(X, y)
     >>> bool(search.best_score_ > 0.4)
     True
     """

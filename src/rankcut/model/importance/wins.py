@@ -27,7 +27,7 @@ class Wins:
         positives_so_far = labels.cumsum(dtype=np.int32)
         if (ordered[1:] == ordered[:-1]).any():
             edges = np.append(run_starts(ordered), len(ordered))
-            before = np.append(0, positives_so_far.take(edges[1:] - 1))
+            before = np.concatenate([[0], positives_so_far.take(edges[1:] - 1)])
             middle, so_far = (
                 ((v[1:] + v[:-1]) / 2).repeat(np.diff(edges)) for v in (edges, before)
             )
