@@ -191,3 +191,9 @@ def test_classifier_predicts_at_the_threshold(model, positive):
     assert (flagged.sum(), (labels[flagged] == positive).sum()) == (point.tp + point.fp, point.tp)
     with pytest.raises(rk.ModelError):
         point.classifier(LogisticRegression())
+
+
+def test_many_cuts_can_be_chosen_before_any_is_read():
+    ev = rk.evaluate(*scored())
+    points = [ev.at(top_n=n) for n in range(100)]
+    assert [point.tp + point.fp for point in points] == list(range(100))

@@ -34,8 +34,9 @@ class Measure(NamedTuple):
         # A threshold's type is part of the key because it decides how float32 scores compare.
         key = (self.cut, type(self.cut.threshold))
         if key not in ranking.memo:
-            if len(ranking.memo) > 64:
-                ranking.memo.pop(next(k for k in ranking.memo if isinstance(k, tuple)))
+            kept = [other for other in ranking.memo if isinstance(other, tuple)]
+            if len(kept) > 64:
+                del ranking.memo[kept[0]]
             ranking.memo[key] = counts_for(ranking, self.cut)
         return self.of_counts(ranking.memo[key])[..., 0]
 
