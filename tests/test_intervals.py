@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 import rankcut as rk
-from rankcut import threads
 from rankcut.inference.poisson import Redraw
 from rankcut.metrics.registry import METRICS
 from tests.samples import awkward, rival, scored
@@ -133,7 +132,7 @@ def test_the_seed_decides_and_threads_do_not(design, monkeypatch):
         return compare(slice(None), design).difference("ks", "a", "b", rng=seed)
 
     threaded = run(0)
-    monkeypatch.setattr(threads, "WORKERS", 1)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert threaded == run(0) != run(1)
 
 

@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import errors as errors
 from . import plot as plot
 from . import quick as quick
 from .analysis.gains import LiftEnvelope as LiftEnvelope
@@ -20,7 +21,7 @@ from .errors import UndefinedWarning as UndefinedWarning
 from .errors import UnreachableError as UnreachableError
 from .evaluation import Evaluation as Evaluation
 from .inference.validation import Validation as Validation
-from .inputs.request import File as File
+from .inputs.file import File as File
 from .inputs.request import Payoff as Payoff
 from .metrics.cut import Cut as Cut
 from .model.cross_validation import cross_validate as cross_validate

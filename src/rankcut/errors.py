@@ -3,6 +3,11 @@
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_is_quiet = ContextVar("is_quiet", default=False)
 
 
 class RankcutError(ValueError):
@@ -51,8 +56,20 @@ class ReversedScoreWarning(RankcutWarning):
 
 def warn(message: str, category: type[RankcutWarning] = UndefinedWarning) -> None:
     """Warn, pointing at the first caller outside rankcut."""
+    if _is_quiet.get():
+        return
     package = os.path.dirname(__file__) + os.sep
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Give no warnings in this thread, for output that writes each reason beside its figure."""
+    token = _is_quiet.set(True)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)

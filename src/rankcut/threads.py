@@ -12,28 +12,39 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-WORKERS = min(_CORES, 8)
+_MOST_WORKERS = 8
 # Below this many elements, handing work to a thread costs more than it saves.
 WORTH_A_THREAD = 100_000
 _PREFIX = "rankcut"
 
 
+def thread_limit() -> int:
+    """How many threads may work at once: the cores, or fewer if ``OMP_NUM_THREADS`` says so."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(cores or 1, int(asked)) if asked.isdecimal() and int(asked) else cores or 1
+
+
+def pool_size() -> int:
+    return min(thread_limit(), _MOST_WORKERS)
+
+
 @cache
-def _pool(process_id: int) -> "ThreadPoolExecutor":
+def _pool(process_id: int, size: int) -> "ThreadPoolExecutor":
     """Keyed by process, because a forked child inherits the pool without its threads."""
     from concurrent.futures import ThreadPoolExecutor
 
-    return ThreadPoolExecutor(WORKERS, thread_name_prefix=_PREFIX)
+    return ThreadPoolExecutor(size, thread_name_prefix=_PREFIX)
 
 
 def each(
     work: Callable[[Item], Result], items: Iterable[Item], size: int = WORTH_A_THREAD
 ) -> Iterator[Result]:
     """Map in order, on threads when ``size`` elements make that pay."""
-    if size < WORTH_A_THREAD or WORKERS == 1 or threading.current_thread().name.startswith(_PREFIX):
+    if size < WORTH_A_THREAD or threading.current_thread().name.startswith(_PREFIX):
         return map(work, items)
-    return _pool(os.getpid()).map(work, items)
+    count = pool_size()
+    return map(work, items) if count == 1 else _pool(os.getpid(), count).map(work, items)
 
 
 def spans(size: int, length: int) -> list[slice]:

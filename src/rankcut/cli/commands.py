@@ -91,6 +91,10 @@ def rankcut() -> None:
 )
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option("--encoding", metavar="NAME", help="Of a text file that is not UTF-8.")
+@click.option(
+    "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where 1.200 is ambiguous."
+)
+@click.option("--no-header", is_flag=True, help="The file has no header: name columns 1, 2, ...")
 @click.option("--memory-limit", metavar="SIZE", help="The memory to read within, such as 2GB.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of text.")
 @click.option(

@@ -15,8 +15,9 @@ from rankcut.cli.findings import examine
 from rankcut.collection import Collection
 from rankcut.errors import InputError
 from rankcut.inference.options import IntervalOptions
+from rankcut.inputs.file import File
 from rankcut.inputs.files import input_paths
-from rankcut.inputs.request import File, Payoff, Request
+from rankcut.inputs.request import Payoff, Request
 from rankcut.metrics.cut import FLOORS, Cut
 from rankcut.metrics.registry import CELLS
 
@@ -29,6 +30,8 @@ def run_report(given: Mapping[str, Any]) -> int:
         given["file"],
         sheet=given["sheet"],
         encoding=given["encoding"],
+        decimal=given["decimal"],
+        header=not given["no_header"],
         memory_limit=given["memory_limit"],
     )
     request, cut = _request(given, file), _cut(given)

@@ -5,8 +5,9 @@ import os
 from rankcut.errors import InputError, LimitError
 from rankcut.inputs.engines.backends import backend_for
 from rankcut.inputs.engines.budget import Budget
+from rankcut.inputs.file import File
 from rankcut.inputs.memory import dataset_of
-from rankcut.inputs.request import MAX_MODELS, Dataset, File, Payoff, Request
+from rankcut.inputs.request import MAX_MODELS, Dataset, Payoff, Request
 from rankcut.inputs.rows import read_rows
 
 

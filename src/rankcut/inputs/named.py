@@ -13,6 +13,7 @@ class Column(NamedTuple):
     name: str
     is_number: bool = False
     rule: str | None = None
+    is_segment: bool = False
 
     @property
     def title(self) -> str:
@@ -32,7 +33,7 @@ def named_columns(request: Request) -> dict[str, Column]:
         "sample_weight": Column(request.sample_weight, True, refusals.WEIGHT_RULE),
         **{role: Column(name, True, refusals.PAYOFF_RULE) for role, (_, name) in terms.items()},
         "cluster": Column(request.cluster),
-        "segment": Column(request.by),
+        "segment": Column(request.by, is_segment=True),
     }
     columns = {
         "label": Column(request.label),

@@ -1,10 +1,9 @@
 """What a caller asks to have read, and what every kind of source gives back."""
 
 import math
-import os
 import re
 from collections.abc import Hashable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -61,37 +60,6 @@ def _term(value: Any) -> tuple[float, Any]:
     if isinstance(value, str) and (found := _SCALED_COLUMN.fullmatch(value)):
         return float(found["sign"] + (found["factor"] or "1")), found["name"]
     return 1.0, value
-
-
-@dataclass(frozen=True)
-class File:
-    """A file to pass as ``data=``, for when its path alone is not enough.
-
-    Parameters
-    ----------
-    path : str or path-like
-        CSV or TSV (also compressed), JSON lines, Excel or Parquet (also a folder or a glob).
-        ``"-"`` is standard input.
-    sheet : str, optional
-        The sheet of a workbook. Needed when several hold the named columns.
-    encoding : str, optional
-        A text file's encoding, if it is not UTF-8: ``"cp1252"``, ``"utf-16"``.
-    memory_limit : int or str, optional
-        Bytes, or text such as ``"2GB"``. By default 1 GB.
-
-    Examples
-    --------
-    >>> path = getfixture("tmp_path") / "scores.csv"
-    >>> frame.to_csv(path, encoding="utf-16")
-    >>> rk.evaluate("y", "new", data=rk.File(path, encoding="utf-16")).n_rows
-    2000
-    """
-
-    path: str | os.PathLike[str]
-    _: KW_ONLY
-    sheet: str | None = None
-    encoding: str | None = None
-    memory_limit: int | str | None = None
 
 
 class Request(NamedTuple):

@@ -11,7 +11,7 @@ from rankcut.errors import InputError
 from rankcut.evaluation import Evaluation
 from rankcut.inputs.memory import dataset_of
 from rankcut.inputs.request import NanPolicy, Payoff, Request
-from rankcut.model.folds import Fold, Folds, check_fittable, fit_each, rows_of, scores_of
+from rankcut.model.folds import Fold, Folds, check_fittable, fit_each, scores_of
 from rankcut.model.pipelines import steps_of
 from rankcut.results import Array
 
@@ -99,5 +99,4 @@ def _named(model: Any) -> dict[str, Any]:
 
 
 def _held_out_scores(model: Any, X: Any, folds: Folds, fold: Fold) -> Array:
-    predictor = folds.fit(model, rows_of(X, fold.train), fold.train)
-    return scores_of(predictor, rows_of(X, fold.test))
+    return scores_of(*folds.held_out(model, X, fold))

@@ -114,6 +114,10 @@ class Folds:
         fitted.fit(X, np.where(is_positive, positive, negative), **params)
         return predictor_of(fitted, self._truth)
 
+    def held_out(self, model: Any, X: Any, fold: Fold) -> tuple[Predictor, Any]:
+        """The model fitted to a fold's training rows, and the test rows as it takes them."""
+        return self.fit(model, rows_of(X, fold.train), fold.train), rows_of(X, fold.test)
+
     def _is_per_row(self, value: Any) -> bool:
         return (isinstance(value, list) or bool(getattr(value, "shape", ()))) and (
             n_rows(value) == self._size

@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 from rankcut.errors import InputError
-from rankcut.threads import WORKERS
+from rankcut.threads import pool_size
 
 Map: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
@@ -20,7 +20,7 @@ def worker_count(n_jobs: int | None, default: int) -> int:
         return default
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise InputError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
-    return n_jobs if n_jobs > 0 else max(WORKERS + 1 + n_jobs, 1)
+    return n_jobs if n_jobs > 0 else max(pool_size() + 1 + n_jobs, 1)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from rankcut import text
 from rankcut.analysis.distributions import distribution_table
 from rankcut.analysis.net_benefit import net_benefit_table
 from rankcut.analysis.reliability import reliability_table
+from rankcut.errors import quietly
 from rankcut.evaluation import Evaluation
 from rankcut.inference.options import Seed
 from rankcut.metrics.cut import Cut
@@ -21,7 +22,7 @@ from rankcut.metrics.registry import METRICS
 from rankcut.plot import axis, style
 from rankcut.plot.chart import Chart
 from rankcut.plot.curves import SHARE_LABEL, outline
-from rankcut.plot.series import At, Result, Series, point_at, quietly, value_at
+from rankcut.plot.series import At, Result, Series, point_at, value_at
 from rankcut.results import Table
 
 # The share of the chart's height, under the curve, that shows where the scores lie.

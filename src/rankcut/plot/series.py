@@ -1,8 +1,6 @@
 """What a plot is given, as a list of series, and the figures that it asks of each."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -10,7 +8,7 @@ from rankcut import text
 from rankcut.collection import Collection
 from rankcut.collection.grid import Grid, Key
 from rankcut.collection.tables import key_label
-from rankcut.errors import InputError, RankcutWarning
+from rankcut.errors import InputError
 from rankcut.evaluation import Evaluation
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import KS_POINT, Cut, as_cut
@@ -135,11 +133,3 @@ def estimates_of(
     found |= member.estimates([name for name in names if found[name] is None], options)
     memo.update({(name, options): one for name, one in found.items()})
     return found  # type: ignore[return-value]
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """For charts and pages, which write out what is undefined instead of warning of it."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RankcutWarning)
-        yield

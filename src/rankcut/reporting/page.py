@@ -9,11 +9,12 @@ from typing import Any
 import jinja2
 
 from rankcut import text
+from rankcut.errors import quietly
 from rankcut.inference.options import IntervalOptions, Seed
 from rankcut.metrics.registry import METRICS
 from rankcut.output import write_whole
 from rankcut.plot.captions import DEFAULT_TITLE
-from rankcut.plot.series import At, Result, quietly
+from rankcut.plot.series import At, Result
 from rankcut.reporting.content import Content
 
 

@@ -42,7 +42,7 @@ def clean(table: Table, columns: Columns, pos_label: Any, session: Session) -> C
     tests = {
         role: numbers.is_not_plain(role) if column.is_number else _is_not_integer(values[role])
         for role, column in columns.items()
-        if types[role] == _TEXT and (column.is_number or role == "segment")
+        if types[role] == _TEXT and (column.is_number or column.is_segment)
     }
     try:
         census = _census(table, tests, session)
@@ -64,8 +64,9 @@ def clean(table: Table, columns: Columns, pos_label: Any, session: Session) -> C
     classes = labels.classes_of(found, pos_label) if found else Labels(None, None)
     cases = (f"WHEN {spelled(one)} THEN {found[one] == classes.positive}" for one in found)
     values["label"] = f"CASE {' '.join(cases)} END" if found else "NULL::BOOLEAN"
-    if "segment" in tests.keys() - census.unusual:  # so that month 10 sorts after month 9
-        values["segment"] = f"CAST({values['segment']} AS BIGINT)"
+    for role in tests.keys() - census.unusual:
+        if columns[role].is_segment:  # so that month 10 sorts after month 9
+            values[role] = f"CAST({values[role]} AS BIGINT)"
     picked = ", ".join(f"{value} AS {role}" for role, value in values.items())
     typed = Table(f"SELECT {picked} FROM ({table.query})", table.locate)
     return Clean(typed, classes, census.n_rows)

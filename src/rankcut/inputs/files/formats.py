@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from rankcut.errors import InputError
+from rankcut.inputs.file import File
 from rankcut.inputs.files import streams
 from rankcut.inputs.files.delimited import delimited_table
 from rankcut.inputs.files.paths import (
@@ -17,7 +18,6 @@ from rankcut.inputs.files.paths import (
 from rankcut.inputs.files.records import json_table, parquet_table
 from rankcut.inputs.files.session import Session
 from rankcut.inputs.files.table import Columns, Table, empty_file
-from rankcut.inputs.request import File
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _JSON = {".json", ".jsonl", ".ndjson"}

@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from rankcut.errors import InputError
-from rankcut.inputs.request import File
+from rankcut.inputs.file import File
 
 STANDARD_INPUT = "-"
 _URL = re.compile(r"[a-z][a-z0-9+]+:/", re.IGNORECASE)

@@ -6,6 +6,7 @@ import duckdb
 
 from rankcut.errors import InputError, LimitError
 from rankcut.inputs.engines.budget import Budget
+from rankcut.inputs.file import File
 from rankcut.inputs.files.cleaning import Clean, clean
 from rankcut.inputs.files.formats import open_table
 from rankcut.inputs.files.loading import load_rows
@@ -13,7 +14,7 @@ from rankcut.inputs.files.session import Session, open_session
 from rankcut.inputs.files.table import Columns
 from rankcut.inputs.memory import dataset_of
 from rankcut.inputs.named import named_columns
-from rankcut.inputs.request import Dataset, File, Request
+from rankcut.inputs.request import Dataset, Request
 
 
 def read_file(request: Request) -> Dataset:

@@ -18,7 +18,7 @@ from rankcut.model.prediction import Predictor
 from rankcut.model.workers import Map, worker_count, workers
 from rankcut.progress import tracked
 from rankcut.results import Array
-from rankcut.threads import WORKERS, each, spans
+from rankcut.threads import each, pool_size, spans
 
 # A tile holds this many scores at most, and one group's share of it an eighth as many.
 TILE_SCORES = 8 * 2**20
@@ -49,8 +49,8 @@ def importances(
     engine, groups = choose_engine(predictor, table, scores, groups, plan.n_repeats, thresholds)
     baseline = Baseline(sample, engine.baseline, plan.measures, plan.confidence_level)
     alone = engine.calls_model or sample.size < _ROWS_WORTH_THREADS
-    count = worker_count(plan.n_jobs, 1 if alone else WORKERS)
-    with nullcontext(each) if count == WORKERS and not alone else workers(count) as run:
+    count = worker_count(plan.n_jobs, 1 if alone else pool_size())
+    with nullcontext(each) if count == pool_size() and not alone else workers(count) as run:
         found = _by_tile(engine, baseline, groups, plan.n_repeats, run)
         if isinstance(engine, TreeEngine):  # does many groups at once, and shows its own progress
             return list(found)
