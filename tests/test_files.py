@@ -430,11 +430,10 @@ def test_parquet_folders_and_globs(write, tmp_path, both_paths):
 
 
 def test_paths_that_are_not_one_table(write, tmp_path):
-    write(CLEAN, "a.csv"), write(CLEAN, "b.csv")
+    write(CLEAN, "a.csv"), write("", "empty/_SUCCESS")
     for path, message in (
         (tmp_path / "c.csv", "no file"),
-        (tmp_path, "no Parquet files"),
-        (tmp_path / "*.csv", "matches 2 files"),
+        (tmp_path / "empty", "no data files"),
         (f"file://{tmp_path}/a.csv", "nothing is fetched"),
         (rk.File(tmp_path / "a.csv", sheet="Data"), "not a workbook"),
     ):

@@ -3,6 +3,8 @@
 import os
 from dataclasses import KW_ONLY, dataclass
 
+from rankcut.errors import InputError
+
 
 @dataclass(frozen=True)
 class File:
@@ -11,12 +13,17 @@ class File:
     Parameters
     ----------
     path : str or path-like
-        CSV or TSV (also compressed), JSON lines, Excel or Parquet (also a folder or a glob).
-        ``"-"`` is standard input.
+        A file, or a folder or a glob of files in one format: CSV and its kin, JSON, Parquet,
+        Feather, ORC, Excel, Stata or SAS. ``"-"`` is standard input.
     sheet : str, optional
         The sheet of a workbook. Needed when several hold the named columns.
     encoding : str, optional
         A text file's encoding, if it is not UTF-8: ``"cp1252"``, ``"utf-16"``.
+    decimal : {".", ","}, optional
+        The decimal mark of numbers that are written as text. The other mark is for thousands.
+        Needed where nothing in a column shows whether ``1.200`` is 1.2 or 1200.
+    header : bool, default True
+        False for a text file or a sheet without a header. Its columns are ``"1"``, ``"2"``, ...
     memory_limit : int or str, optional
         Bytes, or text such as ``"2GB"``. By default 1 GB.
 
@@ -35,3 +42,9 @@ class File:
     decimal: str | None = None
     header: bool = True
     memory_limit: int | str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f'decimal must be "." or ",", not {self.decimal!r}.')
+        if not isinstance(self.header, bool):  # to pandas, header=0 means that there is one
+            raise InputError(f"header must be True or False, not {self.header!r}.")

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import duckdb
 
 from rankcut.inputs import refusals
-from rankcut.inputs.files import labels, numbers
+from rankcut.inputs.files import labels, numbers, segments
+from rankcut.inputs.files.segments import SegmentKeys
 from rankcut.inputs.files.session import Session, literal
-from rankcut.inputs.files.table import Columns, Table
+from rankcut.inputs.files.table import SUSPECT, Columns, Declared, Table, trimmed
 from rankcut.inputs.named import Column, wrong_type
 from rankcut.inputs.request import Labels
 
@@ -20,30 +21,88 @@ _NUMBERS = {"BOOLEAN", "FLOAT", "DOUBLE"} | {
 
 
 class Clean(NamedTuple):
-    """In ``table`` the label is true for a positive, and whatever is missing is null."""
+    """In ``table`` the label is true for a positive, and whatever is missing is null.
+
+    ``segment_keys`` has an entry for each segment role.
+    """
 
     table: Table
     labels: Labels
     n_rows: int
+    segment_keys: dict[str, SegmentKeys]
 
 
 class _Census(NamedTuple):
-    """The rows of each spelling of the label, and the text columns that need a closer look."""
+    """The rows of each spelling of the label, and the bits that any row set in each test."""
 
     spellings: dict[str, int]
-    unusual: set[str]
+    bits: dict[str, int]
     n_rows: int
 
 
-def clean(table: Table, columns: Columns, pos_label: Any, session: Session) -> Clean:
+def clean(
+    table: Table, columns: Columns, pos_label: Any, session: Session, decimal: str | None = None
+) -> Clean:
     relation = session.connection.sql(table.query)
     types = dict(zip(relation.columns, map(str, relation.types), strict=True))
-    values = {role: _typed(role, column, types[role]) for role, column in columns.items()}
-    tests = {
-        role: numbers.is_not_plain(role) if column.is_number else _is_not_integer(values[role])
-        for role, column in columns.items()
-        if types[role] == _TEXT and (column.is_number or column.is_segment)
-    }
+    values = {role: _typed(role, one, types[role], table.is_text) for role, one in columns.items()}
+    written = {role: one for role, one in columns.items() if types[role] == _TEXT}
+    tests = {role: numbers.Looks.test(role) for role, one in written.items() if one.is_number}
+    tests |= {role: segments.test(values[role]) for role, one in written.items() if one.is_segment}
+    table, census = _checked(table, tests, session)
+
+    classes, values["label"] = _classes(table, columns, types["label"], census, pos_label, session)
+    looks = {r: numbers.Looks.of(census.bits[r]) for r, one in written.items() if one.is_number}
+    styles = numbers.styles(table, columns, looks, decimal, session)
+    keys = {}
+    for role, column in columns.items():
+        if role in styles:
+            values[role] = styles[role].value
+            if column.rule is None and looks[role].may_pass_doubles:
+                values[role] = numbers.exact_integers(table, styles[role], session)
+        elif column.is_number and column.rule is None and _is_wide_integer(types[role]):
+            style = numbers.plain(f"CAST({role} AS VARCHAR)")
+            values[role] = numbers.exact_integers(table, style, session)
+        elif column.is_segment:
+            declared, bits = table.declared.get(role, Declared()), census.bits.get(role)
+            values[role], keys[role] = (
+                segments.of_typed(values[role], types[role], declared)
+                if bits is None
+                else segments.of_text(table, values[role], bits, declared, session)
+            )
+    picked = ", ".join(f"{value} AS {role}" for role, value in values.items())
+    typed = Table(f"SELECT {picked} FROM ({table.query})", table.locate)
+    return Clean(typed, classes, census.n_rows, keys)
+
+
+def _typed(role: str, column: Column, dtype: str, is_text: bool) -> str:
+    if dtype.endswith(("]", ")")) and not dtype.startswith("DECIMAL"):
+        raise wrong_type(column, dtype)
+    if column.is_number:
+        if dtype == _TEXT or dtype.startswith("DECIMAL"):  # a cast may miss the nearest double
+            return numbers.plain(f"CAST({role} AS VARCHAR)").value
+        if dtype not in _NUMBERS:
+            raise wrong_type(column, dtype)
+        return role
+    if dtype in ("FLOAT", "DOUBLE"):
+        return segments.without_signed_zero(f"CASE WHEN NOT isnan({role}) THEN {role} END")
+    if dtype != _TEXT:
+        return role
+    word = trimmed(role)
+    if is_text and not column.is_segment:
+        marks = ", ".join(map(literal, ("", "None", *numbers.MISSING_MARKS)))
+        return f"CASE WHEN strlen({word}) > 4 OR {word} NOT IN ({marks}) THEN {word} END"
+    return f"nullif({word}, '')"
+
+
+def _is_wide_integer(dtype: str) -> bool:
+    """Whether this is a decimal type of whole numbers, with more digits than a double holds."""
+    digits = dtype.removeprefix("DECIMAL(").removesuffix(",0)")
+    return digits.isdecimal() and int(digits) > numbers.DIGITS_OF_DOUBLES
+
+
+def _checked(table: Table, tests: dict[str, str], session: Session) -> tuple[Table, _Census]:
+    """The table in a form that DuckDB reads to its end, and what its rows are like."""
     try:
         census = _census(table, tests, session)
     except duckdb.InvalidInputException:
@@ -51,48 +110,18 @@ def clean(table: Table, columns: Columns, pos_label: Any, session: Session) -> C
             raise
         table = table.tidied()
         census = _census(table, tests, session)
+    if table.verify and census.bits[SUSPECT]:
+        table.verify()
     if not census.n_rows:
         raise refusals.no_rows()
-
-    def spelled(spelling: str) -> str:
-        return f"label = CAST({literal(spelling)} AS {types['label']})"
-
-    found = labels.label_values(census.spellings)
-    title = columns["label"].title
-    labels.refuse_strays(found, title, lambda one: table.first(session, spelled(one))[1])
-    values |= _number_styles(table, columns, list(tests), census.unusual, session)
-    classes = labels.classes_of(found, pos_label) if found else Labels(None, None)
-    cases = (f"WHEN {spelled(one)} THEN {found[one] == classes.positive}" for one in found)
-    values["label"] = f"CASE {' '.join(cases)} END" if found else "NULL::BOOLEAN"
-    for role in tests.keys() - census.unusual:
-        if columns[role].is_segment:  # so that month 10 sorts after month 9
-            values[role] = f"CAST({values[role]} AS BIGINT)"
-    picked = ", ".join(f"{value} AS {role}" for role, value in values.items())
-    typed = Table(f"SELECT {picked} FROM ({table.query})", table.locate)
-    return Clean(typed, classes, census.n_rows)
-
-
-def _typed(role: str, column: Column, dtype: str) -> str:
-    if dtype.endswith(("]", ")")) and not dtype.startswith("DECIMAL"):
-        raise wrong_type(column, dtype)
-    if not column.is_number:
-        if dtype in ("FLOAT", "DOUBLE"):
-            return f"CASE WHEN NOT isnan({role}) THEN {role} END"
-        return f"nullif(nfc_normalize(trim({role})), '')" if dtype == _TEXT else role
-    if dtype == _TEXT or dtype.startswith("DECIMAL"):  # a direct cast may miss the nearest double
-        return numbers.plain(f"CAST({role} AS VARCHAR)").value
-    if dtype not in _NUMBERS:
-        raise wrong_type(column, dtype)
-    return role
-
-
-def _is_not_integer(value: str) -> str:
-    return f"CAST(TRY_CAST({value} AS BIGINT) AS VARCHAR) IS DISTINCT FROM {value}"
+    return table, census
 
 
 def _census(table: Table, tests: dict[str, str], session: Session) -> _Census:
     """An identifier given as the label shows in the first rows, and the census stops there."""
-    flags = "".join(f", bool_or({test})" for test in tests.values())
+    if table.verify:
+        tests = tests | {SUSPECT: f"{SUSPECT}::INTEGER"}
+    flags = "".join(f", bit_or({test})" for test in tests.values())
     for rows in (f"FROM ({table.query}) LIMIT {_FIRST_ROWS}", table.query):
         found = session.rows(
             f"SELECT CAST(label AS VARCHAR), count(*) AS n{flags} FROM ({rows}) GROUP BY label "
@@ -101,17 +130,28 @@ def _census(table: Table, tests: dict[str, str], session: Session) -> _Census:
         n_rows = sum(row[1] for row in found)
         if n_rows < _FIRST_ROWS or len(found) == _MOST_SPELLINGS:
             break
-    unusual = {role for at, role in enumerate(tests, 2) if any(row[at] for row in found)}
-    return _Census({row[0]: row[1] for row in found if row[0] is not None}, unusual, n_rows)
+    bits = dict.fromkeys(tests, 0)
+    for row in found:
+        for name, value in zip(tests, row[2:], strict=True):
+            bits[name] |= value or 0
+    return _Census({row[0]: row[1] for row in found if row[0] is not None}, bits, n_rows)
 
 
-def _number_styles(
-    table: Table, columns: Columns, text_roles: list[str], unusual: set[str], session: Session
-) -> dict[str, str]:
-    """SQL for the numbers that are not plain. Beside decimal commas, 1.234 is not plain either."""
-    roles = [role for role in text_roles if columns[role].is_number]
-    styles: dict[str, numbers.Style] = {}
-    for role in sorted(roles, key=lambda role: role not in unusual):
-        if role in unusual or any(style.has_decimal_comma for style in styles.values()):
-            styles[role] = numbers.style_of(table, role, columns[role].title, session)
-    return {role: style.value for role, style in styles.items()}
+def _classes(
+    table: Table, columns: Columns, dtype: str, census: _Census, pos_label: Any, session: Session
+) -> tuple[Labels, str]:
+    """The two classes, and SQL for whether a row is positive."""
+
+    def spelled(spelling: str) -> str:
+        return f"label = CAST({literal(spelling)} AS {dtype})"
+
+    found = labels.label_values(census.spellings, pos_label, table.is_text)
+    if words := table.declared.get("label", Declared()).value_labels:
+        found = labels.with_value_labels(found, words, pos_label)
+    if not found:
+        return Labels(None, None), "NULL::BOOLEAN"
+    title = columns["label"].title
+    labels.refuse_strays(found, title, lambda one: table.first(session, spelled(one))[1])
+    classes = labels.classes_of(found, pos_label)
+    cases = (f"WHEN {spelled(one)} THEN {found[one] == classes.positive}" for one in found)
+    return classes, f"CASE {' '.join(cases)} END"

@@ -1,6 +1,5 @@
 """Labels as a file spells them, sorted into the two classes."""
 
-import unicodedata
 from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
@@ -9,8 +8,8 @@ import numpy as np
 
 from rankcut import text
 from rankcut.errors import LabelError
-from rankcut.inputs.files.numbers import MISSING_WORDS
-from rankcut.inputs.files.table import folded
+from rankcut.inputs.files.numbers import MISSING_MARKS, MISSING_WORDS
+from rankcut.inputs.files.table import folded, tidy
 from rankcut.inputs.labels import name_classes, outcomes
 from rankcut.inputs.request import Labels
 
@@ -30,7 +29,7 @@ def _meaning(label: Any) -> Any:
     return number if number == number else word
 
 
-def _as_written(word: str) -> Any:
+def as_written(word: str) -> Any:
     """A number only where that keeps the spelling, so that 007 stays text."""
     for kind in (int, float):
         try:
@@ -41,23 +40,34 @@ def _as_written(word: str) -> Any:
     return word
 
 
-def label_values(counts: Mapping[str, int]) -> dict[str, Any]:
+def label_values(counts: Mapping[str, int], pos_label: Any, is_text: bool) -> dict[str, Any]:
     """The label that each spelling stands for, commonest first. Missing ones are left out."""
     words = {
-        spelling: unicodedata.normalize("NFC", spelling.strip())
+        spelling: tidy(spelling)
         for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling))
-        if spelling.strip()
+        if tidy(spelling)
     }
-    # NA may be a class of its own among words, but not among numbers.
     given = {one: word for one, word in words.items() if folded(word) not in MISSING_WORDS}
     meanings = {spelling: _meaning(word) for spelling, word in given.items()}
     if not meanings or not all(isinstance(meaning, float) for meaning in meanings.values()):
-        return words
+        # Among words NA may be one of the two classes. Beside two others it is missing.
+        marks = [mark for mark in MISSING_MARKS if is_text and mark != pos_label]
+        classes = {one: word for one, word in words.items() if word not in marks}
+        return classes if len(set(classes.values())) >= 2 else words
     if set(meanings.values()) <= {0, 1} or set(meanings.values()) <= {-1, 1}:
         kind = bool if all(folded(word) in _TRUTH for word in given.values()) else int
         return {spelling: kind(meaning) for spelling, meaning in meanings.items()}
-    numbers = {spelling: _as_written(word) for spelling, word in given.items()}
+    numbers = {spelling: as_written(word) for spelling, word in given.items()}
     return given if any(isinstance(value, str) for value in numbers.values()) else numbers
+
+
+def with_value_labels(
+    values: Mapping[str, Any], words: Mapping[Any, str], pos_label: Any
+) -> dict[str, Any]:
+    """Codes stay codes, unless ``pos_label`` is one of the words that they stand for."""
+    if isinstance(pos_label, str) and isinstance(_meaning(pos_label), str):
+        return {one: words.get(code, str(code)) for one, code in values.items()}
+    return dict(values)
 
 
 def refuse_strays(values: Mapping[str, Any], title: str, locate: Callable[[str], str]) -> None:

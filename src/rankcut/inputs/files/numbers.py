@@ -8,29 +8,103 @@ from typing import NamedTuple
 from rankcut import text
 from rankcut.errors import InputError
 from rankcut.inputs.files.session import Session, literal
-from rankcut.inputs.files.table import Table
+from rankcut.inputs.files.table import Columns, Declared, Table, trimmed
 
-MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
+MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", ".")
+# Among words only what programs write counts, as "Nan" may be a name and "None" a grade.
+MISSING_MARKS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?", ".")
+
+DIGITS_OF_DOUBLES = 15
+_LARGEST_EXACT_INTEGER = 2**53
 
 
 class Style(NamedTuple):
-    """SQL for a column's numbers, and whether they have decimal commas."""
+    """SQL for a column's numbers, and whether they have decimal commas.
+
+    ``written`` is SQL for their text as Python would write it, unless they are percentages.
+    """
 
     value: str
+    written: str | None = None
     has_decimal_comma: bool = False
 
 
-def plain(role: str) -> Style:
-    return Style(_double(role))
+class Looks(NamedTuple):
+    """What one cheap pass shows about text that should hold numbers."""
+
+    is_unusual: bool
+    has_point: bool
+    has_no_point: bool
+    may_pass_doubles: bool
+
+    @staticmethod
+    def test(role: str) -> str:
+        """SQL for a row's bits, one for each field. DuckDB alone would read "+-1" as -1."""
+        return (
+            f"CASE WHEN {role} IS NULL THEN 0 "
+            f"WHEN {_double(role)} IS NULL OR starts_with({role}, '+-') "
+            f"THEN 1 + 8 * (strlen({role}) > {DIGITS_OF_DOUBLES})::INTEGER "
+            f"WHEN contains({role}, '.') THEN 2 "
+            f"WHEN strlen({role}) > {DIGITS_OF_DOUBLES} AND NOT contains({role}, 'e') THEN 12 "
+            "ELSE 4 END"
+        )
+
+    @classmethod
+    def of(cls, bits: int) -> "Looks":
+        return cls(*(bool(bits >> at & 1) for at in range(len(cls._fields))))
+
+
+def plain(written: str) -> Style:
+    return Style(_double(written), written)
 
 
 def _double(written: str) -> str:
     return f"TRY_CAST({written} AS DOUBLE)"
 
 
-def is_not_plain(role: str) -> str:
-    """SQL for a value that needs `style_of`. DuckDB alone would read "+-1" as -1."""
-    return f"{role} IS NOT NULL AND ({_double(role)} IS NULL OR starts_with({role}, '+-'))"
+def styles(
+    table: Table, columns: Columns, looks: dict[str, Looks], decimal: str | None, session: Session
+) -> dict[str, Style]:
+    """How to read each column of text. Beside decimal commas, 1.234 is not plain either."""
+    found: dict[str, Style] = {}
+    for role, look in sorted(looks.items(), key=lambda item: not item[1].is_unusual):
+        mark = "." if table.declared.get(role, Declared()).is_number else decimal
+        beside_commas = any(style.has_decimal_comma for style in found.values())
+        if look.is_unusual or not look.has_point or mark:
+            is_plain = not look.is_unusual and not (look.has_point and mark == ",")
+        else:
+            is_in_doubt = look.has_no_point or beside_commas
+            is_plain = not is_in_doubt or _shows_decimal_point(table, role, session)
+        found[role] = (
+            plain(role)
+            if is_plain
+            else _style_of(_Column(table, role, columns[role].title, session), mark, beside_commas)
+        )
+    return found
+
+
+def _shows_decimal_point(table: Table, role: str, session: Session) -> bool:
+    """Whether some plain number, such as 0.25, could not have its point for thousands."""
+    grouped = literal(r"\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*")
+    proof = f"contains({role}, '.') AND NOT regexp_full_match({role}, {grouped})"
+    return bool(session.rows(f"SELECT 1 FROM ({table.query}) WHERE {proof} LIMIT 1"))
+
+
+def exact_integers(table: Table, style: Style, session: Session) -> str:
+    """SQL for whole numbers as 64-bit integers if doubles would round them, as in an array."""
+    if style.written is None:
+        return style.value
+    whole = f"TRY_CAST({style.written} AS HUGEINT)"
+    is_whole = rf"regexp_full_match({style.written}, '\s*[+-]?\d+\s*') AND {whole} IS NOT NULL"
+    [(all_whole, lowest, highest)] = session.rows(
+        f"SELECT bool_and({is_whole}), min({whole}), max({whole}) FROM ({table.query}) "
+        f"WHERE NOT isnan({style.value})"
+    )
+    if all_whole and max(-lowest, highest) > _LARGEST_EXACT_INTEGER:
+        for dtype, first, last in (("BIGINT", -(2**63), 2**63 - 1), ("UBIGINT", 0, 2**64 - 1)):
+            if first <= lowest and highest <= last:
+                return f"TRY_CAST({style.written} AS {dtype})"
+    return style.value
 
 
 def _with_point(body: str, decimal: str, thousands: str) -> str:
@@ -48,12 +122,12 @@ class _Column:
     """SQL for each way to read the values of one column, which ``title`` names."""
 
     def __init__(self, table: Table, role: str, title: str, session: Session) -> None:
-        self._table, self._role, self.title, self._session = table, role, title, session
-        trimmed = f"replace(trim({role}), '\u2212', '-')"
+        self._table, self.role, self.title, self._session = table, role, title, session
+        tidy = f"replace({trimmed(role)}, '\u2212', '-')"
         words = ", ".join(map(literal, MISSING_WORDS))
-        self.is_given = f"lower({trimmed}) NOT IN ({words})"
-        self.is_percent = f"ends_with({trimmed}, '%')"
-        self.body = f"CASE WHEN {self.is_percent} THEN trim({trimmed}[:-2]) ELSE {trimmed} END"
+        self.is_given = f"lower({tidy}) NOT IN ({words})"
+        self.is_percent = f"ends_with({tidy}, '%')"
+        self.body = f"CASE WHEN {self.is_percent} THEN trim({tidy}[:-2]) ELSE {tidy} END"
         self.point = _with_point(self.body, ".", ",")
         self.comma = _with_point(self.body, ",", ".")
 
@@ -65,7 +139,7 @@ class _Column:
 
     def example(self, condition: str) -> str:
         value, where = self._table.first(
-            self._session, f"{self.is_given} AND {condition}", self._role
+            self._session, f"{self.is_given} AND {condition}", self.role
         )
         return f"{text.listing([value])} at {where}"
 
@@ -76,15 +150,17 @@ class _Column:
         )
 
 
-def style_of(table: Table, role: str, title: str, session: Session) -> Style:
-    """The one style that every value of a column fits."""
-    column = _Column(table, role, title, session)
+def _style_of(column: _Column, decimal: str | None, beside_commas: bool) -> Style:
+    """The one style that every value of a column fits. ``decimal`` is its mark, if known."""
+    role, title = column.role, column.title
     point, comma = _double(column.point), _double(column.comma)
     tests = {
         "not_point": f"{point} IS NULL",
         "not_comma": f"{comma} IS NULL",
         "text": f"{point} IS NULL AND {comma} IS NULL",
-        "either": f"{point} <> {comma}",
+        "either_comma": f"{point} <> {comma} AND contains({role}, ',')",
+        "either_point": f"{point} <> {comma} AND contains({role}, '.')",
+        "unmarked": f"NOT contains({role}, '.')",
         "proves_thousands": f"regexp_matches({role}, '[.,].*[.,]')",
         "percent": column.is_percent,
         "no_percent": f"NOT {column.is_percent} AND coalesce({point}, {comma}) <> 0",
@@ -99,25 +175,31 @@ def style_of(table: Table, role: str, title: str, session: Session) -> Style:
         raise column.mixed(tests["not_comma"], tests["not_point"], "one decimal mark")
     if found["percent"] and found["no_percent"]:
         raise column.mixed(tests["percent"], tests["no_percent"], "percentages, or none,")
-    is_comma = bool(found["not_point"])
-    if found["either"] and not found["proves_thousands"]:
-        _refuse_if_ambiguous(column, tests["either"], is_comma, bool(found["not_comma"]))
+    is_comma = decimal == "," if decimal else bool(found["not_point"])
+    if found[misfit := "not_comma" if is_comma else "not_point"]:
+        raise InputError(
+            f"{title} has {column.example(tests[misfit])}, which is no number with the decimal "
+            f"mark {decimal!r}. Write every number with that mark."
+        )
+    if not decimal and (doubt := _doubt(found, beside_commas)):
+        raise InputError(
+            f"{title} has {column.example(tests[doubt])}, where the mark could be for decimals "
+            'or for thousands. Name the decimal mark with rk.File(path, decimal=",") or "." '
+            "(--decimal in the command)."
+        )
     written = column.comma if is_comma else column.point
-    value = _double(written)
     if found["percent"]:  # moving the exponent rounds once, where dividing would round twice
         shifted = _double(f"{written} || 'e-2'")
-        value = f"coalesce({shifted}, {value} / 100)"
-    return Style(value, is_comma)
+        return Style(f"coalesce({shifted}, {_double(written)} / 100)", None, is_comma)
+    return Style(_double(written), written, is_comma)
 
 
-def _refuse_if_ambiguous(column: _Column, either: str, is_comma: bool, is_point: bool) -> None:
-    """A value such as 1,234 passes only where its mark is the column's known decimal mark."""
-    unproven = "." if is_comma else ","
-    condition = f"{either} AND contains({column.body}, '{unproven}')"
-    if not (is_comma or is_point):
-        condition = either
-    if column.counts({"found": condition})["found"]:
-        raise InputError(
-            f"{column.title} has {column.example(condition)}, where the mark could be for "
-            "decimals or for thousands. Save it with a decimal point and no thousands marks."
-        )
+def _doubt(found: dict[str, int], beside_commas: bool) -> str | None:
+    """The test for values such as 1,234 or 1.234 whose mark the column leaves open, if any."""
+    if found["proves_thousands"]:
+        return None
+    if found["either_comma"] and not found["not_point"]:
+        return "either_comma"
+    # Three decimals in every row are a format. Beside 850 or 0,5 they may be thousands.
+    is_odd = found["unmarked"] or beside_commas
+    return "either_point" if found["either_point"] and not found["not_comma"] and is_odd else None

@@ -4,13 +4,21 @@ import glob
 import os
 import re
 from fnmatch import fnmatch
+from itertools import takewhile
 from pathlib import Path
+from urllib.parse import unquote
 
 from rankcut.errors import InputError
 from rankcut.inputs.file import File
 
 STANDARD_INPUT = "-"
 _URL = re.compile(r"[a-z][a-z0-9+]+:/", re.IGNORECASE)
+_NO_PARTITION = ("__HIVE_DEFAULT_PARTITION__", "NULL")
+_DOCUMENT = re.compile(
+    r"(readme|license|manifest|metadata|schema)(\.(txt|json))?|thumbs\.db|desktop\.ini|~\$.*"
+    r"|.*\.(crc|md5|sha256|md|rst|html|pdf|docx|png|jpg|svg|log|ya?ml|toml|py|ipynb|r|sql|sh)",
+    re.IGNORECASE,
+)
 
 
 def input_paths(file: File) -> list[Path]:
@@ -27,7 +35,7 @@ def input_paths(file: File) -> list[Path]:
 
 
 def _is_aside(name: str) -> bool:
-    """Writers of Parquet folders mark checksums, logs and unfinished parts this way."""
+    """Writers of folders mark checksums, logs and unfinished parts this way."""
     return name.startswith((".", "_")) and "=" not in name
 
 
@@ -48,18 +56,28 @@ def _parts(folder: Path) -> list[Path]:
     for path in sorted(folder.iterdir()):
         if path.is_dir() and not _is_aside(path.name):
             parts += _parts(path)
-        elif not _is_aside(path.name) and is_parquet(path):
+        elif not _is_aside(path.name) and not _DOCUMENT.fullmatch(path.name):
             parts.append(path)
     return parts
 
 
-def is_parquet(path: Path) -> bool:
-    return path.suffix.lower() in (".parquet", ".pq") or first_bytes(path).startswith(b"PAR1")
+def partitions(file: File, path: Path) -> dict[str, str | None]:
+    """The columns that folders such as ``region=north`` give, below what the user spelled out."""
+    given = Path(os.path.expanduser(file.path))
+    fixed = given.parts
+    if not os.path.lexists(given):
+        fixed = tuple(takewhile(lambda name: not glob.has_magic(name), fixed))
+    pairs = (name.partition("=") for name in path.parts[len(fixed) : -1])
+    return {
+        unquote(key): None if value in _NO_PARTITION else unquote(value)
+        for key, mark, value in pairs
+        if key and mark
+    }
 
 
 def first_bytes(path: Path) -> bytes:
     with path.open("rb") as stream:
-        return stream.read(16)
+        return stream.read(64)
 
 
 def no_file(file: File) -> InputError:
@@ -67,5 +85,5 @@ def no_file(file: File) -> InputError:
     if _URL.match(path):
         return InputError(f"{path!r} is an address, and nothing is fetched. Download it first.")
     if os.path.isdir(path):
-        return InputError(f"The folder {path!r} has no Parquet files. Name a file in it.")
+        return InputError(f"The folder {path!r} has no data files. Check its name.")
     return InputError(f"There is no file {path!r}. Check the name and the folder.")

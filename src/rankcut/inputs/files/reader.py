@@ -23,7 +23,8 @@ def read_file(request: Request) -> Dataset:
     columns = named_columns(request)
     try:
         with open_session(budget) as session:
-            found = clean(open_table(file, columns, session), columns, request.pos_label, session)
+            table = open_table(file, columns, session)
+            found = clean(table, columns, request.pos_label, session, file.decimal)
             dataset = _read(request._replace(pos_label=None), found, columns, budget, session)
     except duckdb.OutOfMemoryException as error:
         raise LimitError(
@@ -36,6 +37,8 @@ def read_file(request: Request) -> Dataset:
             f"{os.fspath(file.path)!r} cannot be read: {cause.rstrip('.')}. "
             "Check that it is readable, whole and of the kind that its name says."
         ) from error
+    if keys := found.segment_keys.get("segment"):
+        dataset = dataset._replace(segments=keys.rekeyed(dataset.segments))
     return dataset._replace(labels=found.labels)
 
 

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from rankcut import text
-from rankcut.errors import InputError, LimitError
+from rankcut.errors import InputError, LimitError, RankcutError
 from rankcut.inputs.files.paths import first_bytes
 from rankcut.inputs.files.session import Session
 
 MAX_LINE = 2_000_000
-ZIP = b"PK\x03\x04"
 _CODECS = {
     b"\x1f\x8b": "gzip",
     **{b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)},
@@ -23,8 +22,7 @@ _CODECS = {
 
 
 def saved(stream: IO[bytes], session: Session) -> Path:
-    path = session.scratch_file()
-    with path.open("wb") as copy:
+    with session.scratch.new_file() as path, path.open("wb") as copy:
         shutil.copyfileobj(stream, copy)
     return path
 
@@ -39,7 +37,7 @@ def unpacked(path: Path, is_zip: bool, session: Session) -> Path:
     try:
         with opener(path) as stream:
             return saved(stream, session)
-    except InputError:
+    except RankcutError:
         raise
     except Exception as error:  # each codec has errors of its own
         raise InputError(
@@ -60,9 +58,9 @@ def _only_member(path: Path) -> Any:
 def as_utf8(path: Path, encoding: str | None, session: Session) -> Path:
     if encoding is None:
         return path
-    target = session.scratch_file()
     try:
         with (
+            session.scratch.new_file() as target,
             path.open(encoding=encoding, newline="") as source,
             target.open("w", encoding="utf-8", newline="") as copy,
         ):

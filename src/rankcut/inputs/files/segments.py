@@ -1,0 +1,114 @@
+"""A file's segments under the keys, and in the order, that its data frame would give them."""
+
+import datetime
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from rankcut.inputs.files.labels import as_written
+from rankcut.inputs.files.session import Session
+from rankcut.inputs.files.table import Declared, Table, tidy
+from rankcut.inputs.request import MAX_SEGMENTS, MISSING_SEGMENT
+
+Member = TypeVar("Member")
+
+_IS_NUMERAL, _IS_WORD = 1, 2
+_TRUTH = ({"True", "False"}, {"true", "false"})
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+class SegmentKeys(NamedTuple):
+    """``key`` turns a value of the clean column, other than null, into its segment's key.
+
+    No two values share a key. Segments stand in the order of their values, or in that of
+    ``order``, which lists values of the clean column and may list absent ones.
+    """
+
+    key: Callable[[Any], Hashable] = _unchanged
+    order: list[Any] | None = None
+
+    def rekeyed(self, members: Mapping[Hashable, Member]) -> dict[Hashable, Member]:
+        """Segments that are sorted by value, with the missing one last, under their keys."""
+        places = {value: place for place, value in enumerate(self.order or ())}
+        values = sorted(members, key=lambda value: places.get(value, len(places)))
+        return {v if v == MISSING_SEGMENT else self.key(v): members[v] for v in values}
+
+
+def without_signed_zero(value: str) -> str:
+    """SQL in which -0.0 is 0.0. They are equal, but not as text."""
+    return f"CASE WHEN {value} = 0 THEN abs({value}) ELSE {value} END"
+
+
+def test(word: str) -> str:
+    """SQL for the bits that `of_text` takes. A plain whole number sets none."""
+    return (
+        f"CASE WHEN {word} IS NULL THEN 0 "
+        f"WHEN ascii({word}) > ascii('9') "
+        f"THEN CASE WHEN {word} IN ('True', 'False', 'true', 'false', 'inf') "
+        f"THEN {_IS_NUMERAL} ELSE {_IS_WORD} END "
+        f"WHEN CAST(TRY_CAST({word} AS BIGINT) AS VARCHAR) = {word} THEN 0 "
+        f"WHEN CAST(TRY_CAST({word} AS DOUBLE) AS VARCHAR) = {word} THEN {_IS_NUMERAL} "
+        f"ELSE {_IS_WORD} END"
+    )
+
+
+def of_text(
+    table: Table, word: str, bits: int, declared: Declared, session: Session
+) -> tuple[str, SegmentKeys]:
+    """SQL and keys for text. It becomes numbers or booleans where that keeps every spelling."""
+    if declared.order is not None:
+        return word, SegmentKeys(order=[tidy(one) for one in declared.order])
+    if not bits:  # so that month 10 sorts after month 9
+        return f"CAST({word} AS BIGINT)", SegmentKeys()
+    if bits & _IS_WORD or not (table.is_text or declared.is_number or declared.is_boolean):
+        return word, SegmentKeys()
+    distinct = f"SELECT DISTINCT {word} FROM ({table.query}) LIMIT {MAX_SEGMENTS + 2}"
+    words = {one for (one,) in session.rows(distinct) if one is not None}
+    if words <= _TRUTH[declared.is_boolean]:
+        return f"CAST({word} AS BOOLEAN)", SegmentKeys()
+    numbers = [as_written(one) for one in words - {"-0.0"}] + [0.0] * ("-0.0" in words)
+    if any(isinstance(one, str) or float(one) != one for one in numbers):
+        return word, SegmentKeys()
+    # 1 and 1.0 are one number, but two spellings.
+    keys = {float(one): one for one in numbers}
+    if len(keys) < len(set(map(repr, numbers))) and not declared.is_number:
+        return word, SegmentKeys()
+    return without_signed_zero(f"CAST({word} AS DOUBLE)"), SegmentKeys(keys.__getitem__)
+
+
+def of_typed(value: str, dtype: str, declared: Declared) -> tuple[str, SegmentKeys]:
+    """SQL and keys for a stored type. Times travel as counts, which lose no zone or digit."""
+    if dtype.startswith("TIMESTAMP"):
+        unit = "ns" if dtype.endswith("_NS") else "us"
+        is_zoned = "TZ" in dtype or "ZONE" in dtype
+        if is_zoned or unit == "ns":
+            zone = (declared.time_zone or "UTC") if is_zoned else None
+            return f"epoch_{unit}({value})", SegmentKeys(lambda count: _time(count, unit, zone))
+    if dtype == "TIME_NS":
+        return f"CAST({value} AS TIME)", SegmentKeys()
+    if declared.period or declared.duration_unit:
+        return value, SegmentKeys(lambda count: _span(count, declared))
+    words = declared.value_labels or {}
+    return value, SegmentKeys(lambda code: words.get(code, code), declared.order)
+
+
+def _time(count: int, unit: Any, zone: str | None) -> datetime.datetime:
+    if zone is None and count % 1000 == 0:
+        return datetime.datetime(1970, 1, 1) + datetime.timedelta(microseconds=count // 1000)
+    # A datetime has no nanoseconds, and takes the hour that autumn repeats for the same hour.
+    import pandas as pd
+
+    time: datetime.datetime = pd.Timestamp(np.datetime64(count, unit))
+    return time if zone is None else pd.Timestamp(time, tz="UTC").tz_convert(zone)
+
+
+def _span(count: int, declared: Declared) -> Any:
+    import pandas as pd
+
+    if declared.period:
+        return pd.Period(ordinal=count, freq=declared.period)
+    return pd.Timedelta(count, declared.duration_unit)
