@@ -239,3 +239,11 @@ def test_feather_without_pyarrow(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(rk.InputError, match="Reading Feather takes pyarrow"):
         assert_clean(tmp_path / "a.feather")
+
+
+def test_feather_with_lists_and_intervals(tmp_path):
+    frame = FRAME.assign(probs=[[1 - s, s] for s in SCORES], p=pd.cut(SCORES, [0, 0.3, 1]))
+    frame.to_feather(tmp_path / "a.feather")
+    assert_clean(tmp_path / "a.feather", score="probs[1]")
+    with pytest.raises(rk.InputError, match="'p' holds intervals"):
+        rk.segments("y", "s", by="p", data=tmp_path / "a.feather")

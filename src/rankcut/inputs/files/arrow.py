@@ -25,14 +25,20 @@ def arrow_table(kind: Kind, parts: Sequence[Part], columns: Columns, session: Se
     """The named columns are copied to Parquet, so that every type is read in one way."""
     purpose = f"Reading {kind}"
     pa, parquet = _pyarrow("pyarrow", purpose), _pyarrow("pyarrow.parquet", purpose)
-    wanted = [folded(column.name) for column in columns.values()]
+    wanted = [f"{folded(column.name)}." for column in columns.values()]
+    wanted += [name.replace("[", ".") for name in wanted]
     copies, orders = [], {}
     for part in parts:
         with naming(part.name, len(parts) > 1):
             table = _loaded(kind, part.path, pa)
         kept = []
         for field, values in zip(table.schema, table.columns, strict=True):
-            if any(name.startswith(folded(field.name)) for name in wanted):
+            if any(name.startswith(f"{folded(field.name)}.") for name in wanted):
+                if _holds_records(field.type):
+                    raise InputError(
+                        f"Column {field.name!r} holds intervals. Load the file with "
+                        "pandas.read_feather and pass that as data=, or save them as text."
+                    )
                 orders[part.name, field.name] = _categories(values)
                 kept.append((field.with_type(_storable(field.type, pa)), values))
             else:  # only its name is needed, for messages
@@ -68,6 +74,12 @@ def _storable(dtype: Any, pa: Any) -> Any:
     if pa.types.is_struct(dtype):
         return pa.struct([field.with_type(_storable(field.type, pa)) for field in dtype])
     return pa.large_string() if str(dtype) == "string_view" else dtype
+
+
+def _holds_records(dtype: Any) -> bool:
+    """Whether these are categories with parts, such as the intervals of pandas.cut."""
+    inner = getattr(dtype, "value_type", None) if hasattr(dtype, "ordered") else None
+    return inner is not None and getattr(inner, "storage_type", inner).num_fields > 0
 
 
 def _categories(values: Any) -> list[Any]:

@@ -88,7 +88,7 @@ def of_typed(value: str, dtype: str, declared: Declared) -> tuple[str, SegmentKe
         if is_zoned or unit == "ns":
             zone = (declared.time_zone or "UTC") if is_zoned else None
             return f"epoch_{unit}({value})", SegmentKeys(lambda count: _time(count, unit, zone))
-    if dtype == "TIME_NS":
+    if dtype in ("TIME_NS", "TIME WITH TIME ZONE"):  # older Arrow marks every time of day as UTC
         return f"CAST({value} AS TIME)", SegmentKeys()
     if declared.period or declared.duration_unit:
         return value, SegmentKeys(lambda count: _span(count, declared))
