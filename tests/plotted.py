@@ -11,6 +11,10 @@ from sklearn.naive_bayes import GaussianNB
 
 import rankcut as rk
 
+CHARTS = (
+    "roc", "precision_recall", "ks", "gain", "lift", "ranked", "confusion", "distributions",
+    "thresholds", "calibration", "net_benefit", "profit", "segments",
+)  # fmt: skip
 ODD_NAMES = ["</script><b>x", r"_$a$ and $\frac{", "=1+1", "a name that goes on and on " * 4]
 
 
@@ -79,7 +83,7 @@ def texts_of(artist):
     return [label.get_text() for label in artist.findobj(Text) if label.get_text()]
 
 
-def _drawn_texts(figure):
+def drawn_texts(figure):
     """Each text that a drawing really puts on the page, with its box."""
     drawn, original = {}, Text.draw
 
@@ -98,7 +102,7 @@ def _drawn_texts(figure):
 
 def layout_faults(figure):
     """Text on other text or off the page, and legends on the area where data are drawn."""
-    drawn = _drawn_texts(figure)
+    drawn = drawn_texts(figure)
     faults = [
         f"{one.get_text()!r} is on {other.get_text()!r}"
         for (one, box), (other, other_box) in combinations(drawn, 2)

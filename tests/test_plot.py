@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import PathPatch
+from scipy.integrate import trapezoid
 from scipy.stats import ks_2samp
 from sklearn import metrics
 
@@ -54,7 +55,7 @@ def test_precision_recall_steps_add_up_to_average_precision(tied):
     ax = rk.plot.precision_recall(rk.evaluate(y, score, sample_weight=weight))
     recall, precision = lines_of(ax, Curve)[0].get_xydata().T
     expected = metrics.average_precision_score(y, score, sample_weight=weight)
-    assert np.trapezoid(precision, recall) == pytest.approx(expected)
+    assert trapezoid(precision, recall) == pytest.approx(expected)
     assert guide(ax, "Chance").get_ydata()[0] == pytest.approx(np.average(y, weights=weight))
 
 

@@ -10,12 +10,7 @@ import pandas as pd
 import pytest
 
 import rankcut as rk
-from tests.plotted import KINDS, ODD_NAMES, layout_faults, result_of, scored, texts_of
-
-CHARTS = (
-    "roc", "precision_recall", "ks", "gain", "lift", "ranked", "confusion", "distributions",
-    "thresholds", "calibration", "net_benefit", "profit", "segments",
-)  # fmt: skip
+from tests.plotted import CHARTS, KINDS, ODD_NAMES, layout_faults, result_of, scored, texts_of
 
 
 def test_the_layout_check_finds_faults():

@@ -1,5 +1,6 @@
 """Charts of an evaluation or a collection. Each takes ``ax`` and returns it, or a Figure."""
 
+from rankcut.plot import importing  # noqa: F401  (first, before anything imports matplotlib)
 from rankcut.plot.cells import confusion, ranked
 from rankcut.plot.curves import ks, precision_recall, roc
 from rankcut.plot.decisions import calibration, net_benefit, profit

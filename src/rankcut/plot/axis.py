@@ -1,15 +1,16 @@
 """Scales, ticks and the frame around a chart."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from rankcut.analysis.distributions import Bins
 from rankcut.plot import layout, lettering
-from rankcut.plot.style import GRID, GUIDE, INK, LABEL_SIZE, MUTED, SMALL_SIZE
+from rankcut.plot.style import GRID, GUIDE, INK, LABEL_SIZE, MUTED, PAPER, SMALL_SIZE
 
 # So that a curve along the edge is not cut in half.
 _OVERHANG = 0.015
@@ -20,16 +21,21 @@ _UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 def frame(ax: Axes, xlabel: str = "", ylabel: str = "", grid: str = "both") -> None:
     """Quiet spines and grid, and the axis labels."""
-    ax.set_facecolor("white")
+    ax.set_facecolor(PAPER)
     for side, spine in ax.spines.items():
         spine.set(visible=side in ("left", "bottom"), edgecolor=GUIDE, linewidth=0.8)
     ax.tick_params(labelsize=SMALL_SIZE, labelcolor=MUTED, pad=5, length=0, which="both")
     ax.tick_params(left=False, bottom=False, top=False, right=False)
+    ax.minorticks_off()
+    # Ticks that are made later copy the first one.
+    for axis, alignment in ((ax.xaxis, {"ha": "center"}), (ax.yaxis, {"va": "center_baseline"})):
+        for tick in axis.majorTicks:
+            lettering.as_plain(tick.label1).set(**alignment)
     ax.set_axisbelow(True)
     ax.grid(False)
-    ax.grid(True, axis=grid, color=GRID, linewidth=0.8, linestyle="solid")  # type: ignore[arg-type]
-    lettering.as_plain(ax.set_xlabel(xlabel, size=LABEL_SIZE, color=INK, labelpad=6))
-    lettering.as_plain(ax.set_ylabel(ylabel, size=LABEL_SIZE, color=INK, labelpad=5))
+    ax.grid(True, axis=grid, color=GRID, linewidth=0.8, linestyle="solid", alpha=1)  # type: ignore[arg-type]
+    lettering.as_plain(ax.set_xlabel(xlabel, loc="center", size=LABEL_SIZE, color=INK, labelpad=6))
+    lettering.as_plain(ax.set_ylabel(ylabel, loc="center", size=LABEL_SIZE, color=INK, labelpad=5))
 
 
 def _as_percent(value: float, _position: int | None) -> str:
@@ -96,16 +102,27 @@ def ratings(ax: Axes, bins: Bins, shift: float) -> None:
     widest = max(lettering.width(f"{level:.0f}", SMALL_SIZE) for level in levels)
     span = np.ptp(ax.get_xlim())
     levels = levels[:: math.ceil((widest + 8) * span / _length(ax.xaxis))]
-    ax.set_xticks(levels + shift, [f"{level:.0f}" for level in levels])
+    _name_ticks(ax.xaxis, levels + shift, [f"{level:.0f}" for level in levels])
+
+
+def _name_ticks(axis: Axis, places: Any, names: list[str]) -> None:
+    # matplotlib's own way to label ticks swaps the warning filters of the whole process.
+    axis.set_ticks(places)
+    axis.set_major_formatter(FixedFormatter(names))
+
+
+def name_rows(ax: Axes, names: list[str], size: float) -> None:
+    """Write a name beside each of the rows 0, 1, ..."""
+    _name_ticks(ax.yaxis, range(len(names)), names)
+    for label in ax.get_yticklabels():
+        lettering.as_plain(label).set(color=INK, size=size)
 
 
 def names_down(ax: Axes, names: list[str]) -> None:
     """A row for each name, from the top, with room made for the longest."""
     shown = lettering.all_shortened(names, 0.5 * layout.size_of(ax)[0], SMALL_SIZE)
     size = min(SMALL_SIZE, 0.8 * layout.size_of(ax)[1] / len(names))
-    ax.set_yticks(range(len(names)), shown, color=INK, size=size)
-    for label in ax.get_yticklabels():
-        lettering.as_plain(label)
+    name_rows(ax, shown, size)
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.spines["left"].set_visible(False)
     layout.make_room(ax, left=max(*(lettering.width(name, size) - _TICK_ROOM for name in shown), 0))

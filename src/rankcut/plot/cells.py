@@ -17,6 +17,7 @@ from rankcut.errors import InputError
 from rankcut.evaluation import Evaluation
 from rankcut.metrics.registry import METRICS
 from rankcut.plot import layout, lettering, style
+from rankcut.plot.background import suits_background
 from rankcut.plot.chart import Chart
 from rankcut.plot.heading import name_panel
 from rankcut.plot.scores import CLASS_NAMES, MOST_PANELS, class_names
@@ -55,6 +56,7 @@ def _bare_panels(ax: Axes, count: int, columns: int, least: float) -> list[Axes]
     return panels
 
 
+@suits_background
 def confusion(
     result: Result, *, at: At = None, labels: Sequence[str] = CLASS_NAMES, ax: Axes | None = None
 ) -> Axes:
@@ -92,9 +94,11 @@ def confusion(
     return ax
 
 
-def _write(ax: Axes, x: float, y: float, words: str, size: float, **look: Any) -> None:
+def _write(
+    ax: Axes, x: float, y: float, words: str, size: float, *, is_bold: bool = False, **look: Any
+) -> None:
     look = {"ha": "center", "va": "center", "color": style.INK} | look
-    lettering.as_plain(ax.text(x, y, words, size=size, **look))
+    lettering.as_plain(ax.text(x, y, words, size=size, **look), is_bold=is_bold)
 
 
 def _matrix(ax: Axes, point: Point, names: tuple[str, str], *, has_margins: bool) -> None:
@@ -114,13 +118,13 @@ def _matrix(ax: Axes, point: Point, names: tuple[str, str], *, has_margins: bool
             share = counts[cell] / total if total else 0
             look: style.Look = {
                 "facecolor": to_rgba(colour, 0.06 + 0.5 * share),
-                "edgecolor": "white",
+                "edgecolor": style.PAPER,
             }
             ax.add_artist(Rectangle((column, row), 1, 1, linewidth=3 if margin else 1.5, **look))
             x, y, roomy = column + 0.5, row + 0.5, up > 60 and total
             lines = (-big, 0, big) if roomy else (-0.6 * big, 0.65 * small, 0)
             _write(ax, x, y + lines[0] / up, METRICS[cell].label, small)
-            _write(ax, x, y + lines[1] / up, text.count(counts[cell]), big, weight="bold")
+            _write(ax, x, y + lines[1] / up, text.count(counts[cell]), big, is_bold=True)
             if roomy:
                 _write(ax, x, y + lines[2] / up, f"{text.percent(share)} of the class", small - 1)
         if has_margins:
@@ -134,6 +138,7 @@ def _matrix(ax: Axes, point: Point, names: tuple[str, str], *, has_margins: bool
             _write(ax, row + 0.5, 2 + 11 / up, f"Predicted {side}", size)
 
 
+@suits_background
 def ranked(
     result: Result,
     *,
@@ -177,8 +182,8 @@ def ranked(
     if references:
         whose = f", {members[0][0]}" * bool(chart.grid.parts)
         grids += [(kind.capitalize() + whose, tables[0][kind]) for kind in ("perfect", "random")]
-    chart.key(Patch(color=style.POSITIVE), "Positive")
-    chart.key(Patch(color=style.NEGATIVE_TINT), "Negative")
+    chart.key(Patch(color=style.POSITIVE, linewidth=1), "Positive")
+    chart.key(Patch(color=style.NEGATIVE_TINT, linewidth=1), "Negative")
     chart.notes.append(_square_note([member for _, member in members], [g for _, g in grids]))
     full = _full_at([member for _, member in members], [rates for _, rates in grids])
     if full < 1:
@@ -241,7 +246,7 @@ def _squares(ax: Axes, rates: Array, side: float, shape: tuple[float, float] | N
     ax.set(xlim=(0, width / cell), ylim=((height + 18) / cell, 0), aspect="equal", anchor="NW")
     row, column = np.divmod(np.arange(count), columns)
     # Squares that fill their cells are told apart by a hairline.
-    seams: style.Look = {"edgecolor": "white", "linewidth": 0.5 * (side > 0.95), "snap": False}
+    seams: style.Look = {"edgecolor": style.PAPER, "linewidth": 0.5 * (side > 0.95), "snap": False}
     top_left = np.column_stack([column, row]) + (1 - side) / 2
     for colour, start, part in (
         (style.NEGATIVE_TINT, 0, 1 - rates),
@@ -253,14 +258,15 @@ def _squares(ax: Axes, rates: Array, side: float, shape: tuple[float, float] | N
         outlines = Path.make_compound_path_from_polys(boxes)
         ax.add_artist(PathPatch(outlines, facecolor=colour, **seams))
     for index in range(min(_NUMBERED, count)):
-        colour = "white" if rates[index] > 0.6 and side > 0.6 else style.INK
+        colour = style.PAPER if rates[index] > 0.6 and side > 0.6 else style.INK
         size = min(0.66 * cell, 16)
         _write(ax, column[index] + 0.5, row[index] + 0.54, str(index + 1), size, color=colour)
     _mark_last(ax, column[-1], rows, cell, is_right=column[-1] * cell > width / 2)
 
 
 def _mark_last(ax: Axes, column: int, rows: int, cell: float, *, is_right: bool) -> None:
-    ax.add_artist(Rectangle((column, rows - 1), 1, 1, fill=False, color=style.INK, clip_on=False))
+    outline: style.Look = {"fill": False, "color": style.INK, "linewidth": 1, "clip_on": False}
+    ax.add_artist(Rectangle((column, rows - 1), 1, 1, **outline))
     words = "Lowest-ranked ↑" if is_right else "↑ Lowest-ranked"
     x = column + 0.5 + (4 if is_right else -4) / cell
     _write(ax, x, rows + 9 / cell, words, style.NOTE_SIZE, ha="right" if is_right else "left")

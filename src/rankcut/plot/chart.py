@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from rankcut import text
@@ -44,13 +43,13 @@ _MOST_BANDS = 4
 _MOST_EXPLAINED = 2
 
 
-class Curve(Line2D):
+class Curve(style.Line):
     """A series' line. Counting these lets a second call on the same axes take the next style."""
 
     style_index = 0
 
 
-class CutMark(Line2D):
+class CutMark(style.Line):
     """A dot, or with no ``y`` an upright line, at the metrics of a member's cut."""
 
     member: Evaluation
@@ -173,7 +172,7 @@ class Chart:
     def guide(self, x: Any, y: Any, label: str, **look: Any) -> None:
         """A reference line, such as chance."""
         usual: style.Look = {"color": style.GUIDE, "linewidth": 1.0, "linestyle": (0, (5, 4))}
-        line = Line2D(x, y, label=label, **(usual | look))
+        line = style.Line(x, y, label=label, **(usual | look))
         self.key(line, label)
         alike = (other for other in self.ax.lines if other.get_label() == label)
         if not any(np.array_equal(other.get_xydata(), line.get_xydata()) for other in alike):
@@ -238,14 +237,14 @@ class Chart:
             "marker": self.marker(one),
             "markersize": 6 if one.is_folds else 9,
             "markerfacecolor": style.INK if self.is_single else self.look(one)["color"],
-            "markeredgecolor": "white",
+            "markeredgecolor": style.PAPER,
             "markeredgewidth": 1.2,
             "linestyle": "none",
         }
         mark = CutMark([value_at(point, x)], [value_at(point, y)], **look)
         self._add_mark(self.ax, mark, member, x, y)
         look.update(markerfacecolor=style.INK, marker="o")
-        self.key(Line2D([], [], **look), self._cut_label(point, told or (x, y)))
+        self.key(style.Line([], [], **look), self._cut_label(point, told or (x, y)))
 
     def boundary(self, ax: Axes, member: Evaluation, x: str = "threshold") -> None:
         """Draw the cut as an upright line, at the edge if it lies beyond the scale."""
@@ -258,7 +257,9 @@ class Chart:
 
     def key_boundary(self, x: str = "threshold") -> None:
         if self._points:
-            upright = Line2D([], [], color=style.INK, marker="|", markersize=11, linestyle="none")
+            upright = style.Line(
+                [], [], color=style.INK, marker="|", markersize=11, linestyle="none"
+            )
             upright.set_markeredgewidth(1.3)
             self.key(upright, self._cut_label(next(iter(self._points.values())), (x,)))
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from rankcut import text
 from rankcut.analysis.bands import band_table
@@ -12,6 +11,7 @@ from rankcut.evaluation import Evaluation
 from rankcut.inference.options import Seed
 from rankcut.metrics.cut import KS_POINT
 from rankcut.plot import axis, style
+from rankcut.plot.background import suits_background
 from rankcut.plot.chart import BAND_GRID, Chart, lacking
 from rankcut.plot.series import At, Result, Series, point_at, value_at
 from rankcut.point import Point
@@ -30,6 +30,7 @@ def outline(member: Evaluation, names: list[str], *points: Point | None) -> Tabl
     return metrics_at(ranking, np.union1d(thresholds, extra)[::-1], names)
 
 
+@suits_background
 def roc(
     result: Result,
     *,
@@ -85,6 +86,7 @@ def finish_shares(chart: Chart, title: str, xlabel: str, ylabel: str) -> Axes:
     return ax
 
 
+@suits_background
 def precision_recall(
     result: Result,
     *,
@@ -128,6 +130,7 @@ def precision_recall(
     return finish_shares(chart, title, *("Recall", "Precision")[::order])
 
 
+@suits_background
 def ks(
     result: Result,
     *,
@@ -191,7 +194,7 @@ def _gap(chart: Chart, one: Series, widest: Point) -> None:
     label = f"Widest gap: {text.number(abs(recall - fpr))} at the top {text.percent(share)}"
     if recall == fpr:
         return
-    chart.key(Line2D([], [], **look), label if chart.is_single else "Widest gap")
+    chart.key(style.Line([], [], **look), label if chart.is_single else "Widest gap")
     if not chart.is_single:
         look |= {"color": chart.look(one)["color"], "linewidth": 3}
-    chart.ax.add_line(Line2D([share, share], [fpr, recall], linestyle="solid", **look))
+    chart.ax.add_line(style.Line([share, share], [fpr, recall], linestyle="solid", **look))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Polygon
 
 from rankcut import text
@@ -20,6 +19,7 @@ from rankcut.metrics.cut import Cut
 from rankcut.metrics.needs import require, require_probabilities
 from rankcut.metrics.registry import METRICS
 from rankcut.plot import axis, style
+from rankcut.plot.background import suits_background
 from rankcut.plot.chart import Chart
 from rankcut.plot.curves import SHARE_LABEL, outline
 from rankcut.plot.series import At, Result, Series, point_at, value_at
@@ -29,6 +29,7 @@ from rankcut.results import Table
 _STRIP = 0.14
 
 
+@suits_background
 def calibration(
     result: Result,
     *,
@@ -82,7 +83,7 @@ def _binned(chart: Chart, one: Series, table: Table) -> None:
     if chart.has_bands and not np.isnan(table["low"]).all():
         colour = chart.look(one)["color"]
         chart.ax.vlines(table["predicted"], table["low"], table["high"], colour, linewidth=1.1)
-        bar = Line2D([], [], color=style.MUTED, marker="|", markersize=11, linestyle="none")
+        bar = style.Line([], [], color=style.MUTED, marker="|", markersize=11, linestyle="none")
         chart.key(bar, f"{text.level(chart.options.confidence_level)} pointwise interval")
 
 
@@ -104,6 +105,7 @@ def _strip(chart: Chart, one: Series, member: Evaluation, highest: float) -> Non
     chart.key(Patch(color=style.GUIDE, alpha=0.5, linewidth=0), "Where scores lie")
 
 
+@suits_background
 def net_benefit(
     result: Result,
     thresholds: Any = None,
@@ -159,6 +161,7 @@ def _last_risk(member: Evaluation) -> float:
     return min(max(1.5 * float(few), 3 * member.prevalence), 1) or 1
 
 
+@suits_background
 def profit(
     result: Result,
     *,
@@ -230,9 +233,9 @@ def _profit_window(tables: list[Table], marked: list[float]) -> tuple[float, flo
 
 def _mark_best(chart: Chart, one: Series, share: float, most: float) -> None:
     look: style.Look = {"marker": "o", "markersize": 13, "fillstyle": "none", "linestyle": ""}
-    ring = Line2D([share], [most], color=chart.look(one)["color"], clip_on=False, **look)
+    ring = style.Line([share], [most], color=chart.look(one)["color"], clip_on=False, **look)
     figures = f": {text.number(most, 2)} at the top {text.percent(share)}" * chart.is_single
     chart.ax.add_line(ring)
     chart.key(
-        ring if chart.is_single else Line2D([], [], color=style.INK, **look), f"Best{figures}"
+        ring if chart.is_single else style.Line([], [], color=style.INK, **look), f"Best{figures}"
     )

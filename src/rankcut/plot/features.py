@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
@@ -12,12 +11,14 @@ from rankcut import text
 from rankcut.errors import InputError
 from rankcut.metrics.registry import METRICS
 from rankcut.plot import axis, layout, lettering, style
+from rankcut.plot.background import suits_background
 from rankcut.plot.heading import Entry, head, name_panel
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _ROW = 20
+_ENDS = ("importance", "low", "high")
 
 
 class Importance(NamedTuple):
@@ -54,6 +55,7 @@ def importance_measures(*tables: Any) -> list[Importance]:
     return found
 
 
+@suits_background
 def importance(
     table: "pd.DataFrame",
     builtin: "pd.DataFrame | None" = None,
@@ -111,7 +113,7 @@ def _aligned(table: "pd.DataFrame", features: Any) -> "pd.DataFrame":
 
 def _side_by_side(ax: Axes, measures: list[Importance]) -> None:
     labels = ax.get_yticklabels()
-    names, size = [label.get_text() for label in labels], labels[0].get_fontsize()
+    names, size = [label.get_text() for label in labels], float(labels[0].get_fontsize())
     panels = layout.split(ax, len(measures), columns=len(measures), gap=(24, 0), least=0)
     for panel, one in zip(panels, measures, strict=True):
         axis.frame(panel, grid="x")
@@ -119,30 +121,33 @@ def _side_by_side(ax: Axes, measures: list[Importance]) -> None:
         panel.set(ylim=ax.get_ylim(), yticks=[])
         name_panel(panel, one.name)
         _bars(panel, one.table, style.POSITIVE if "std" in one.table else style.GUIDE)
-    panels[0].set_yticks(range(len(names)), names, color=style.INK, size=size)
-    for label in panels[0].get_yticklabels():
-        lettering.as_plain(label)
+    axis.name_rows(panels[0], names, size)
 
 
 def _bars(ax: Axes, table: "pd.DataFrame", colour: str) -> None:
-    ends = table.reindex(columns=["importance", "low", "high"]).to_numpy(float, copy=True)
+    # Not by reindex, in which pandas swaps the warning filters of the whole process.
+    absent = np.full(len(table), np.nan)
+    ends = np.column_stack(
+        [table[name].to_numpy(float) if name in table else absent for name in _ENDS]
+    )
     ends[~np.isfinite(ends)] = np.nan
     values, low, high = ends.T
     rows = np.arange(len(table))
     ax.barh(rows, np.nan_to_num(values), 0.66, color=colour, alpha=0.85, linewidth=0)
     ax.hlines(rows, low, high, style.INK, linewidth=1.3)
-    ax.axvline(0, color=style.GUIDE, linewidth=0.8)
+    ax.axvline(0, color=style.GUIDE, **style.LINE | {"linewidth": 0.8})
     right = np.fmax(np.fmax(values, high), 0)
     least, most = np.nanmin(ends, initial=0), right.max()
     figures = ["—" if np.isnan(v) else f"{v:z.3f}" if most > 0.02 else f"{v:.2g}" for v in values]
     size = min(style.NOTE_SIZE, 0.8 * layout.size_of(ax)[1] / len(rows))
     for row, words in enumerate(figures):
         place = (right[row], row), (4, 0), "data", "offset points"
-        ax.annotate(words, *place, va="center", size=size, color=style.MUTED)
+        lettering.as_plain(ax.annotate(words, *place, va="center", size=size, color=style.MUTED))
     spare = (max(lettering.width(words, size) for words in figures) + 6) / layout.size_of(ax)[0]
     axis.scale(ax.xaxis, least, least + (most - least) / max(1 - spare, 0.3))
 
 
+@suits_background
 def selection(result: Any, *, ax: Axes | None = None) -> Axes:
     """The cross-validated score as features are dropped, and the set that was chosen.
 
@@ -165,11 +170,15 @@ def selection(result: Any, *, ax: Axes | None = None) -> Axes:
     kept, score, se = (path[name].to_numpy(float) for name in ("n_features", "score", "se"))
     ax, count = layout.axes_or_new(ax), len(result.features)
     dots: style.Look = {"marker": "o" if len(kept) <= 40 else "", "markersize": 5}
-    (line,) = ax.plot(kept, score, color=style.POSITIVE, linewidth=style.LINE_WIDTH, **dots)
+    line = style.Line(kept, score, color=style.POSITIVE, linewidth=style.LINE_WIDTH, **dots)
+    ax.add_line(line)
+    ax.margins(0.05)
     shade: style.Look = {"color": style.POSITIVE, **style.BAND}
     ax.fill_between(kept, score - se, score + se, **shade)
     at = np.abs(kept - count).argmin()
-    ring = Line2D([kept[at]], [score[at]], color=style.INK, marker="o", markersize=13, linestyle="")
+    ring = style.Line(
+        [kept[at]], [score[at]], color=style.INK, marker="o", markersize=13, linestyle=""
+    )
     ring.set(fillstyle="none", markeredgewidth=1.5, clip_on=False)
     entries = [
         Entry(line, "Mean over folds"),

@@ -5,7 +5,6 @@ from collections.abc import Hashable
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from rankcut import text
 from rankcut.collection.grid import Grid, Key
@@ -13,6 +12,8 @@ from rankcut.inference.options import IntervalOptions, Seed
 from rankcut.metrics.measure import Measure, measure
 from rankcut.metrics.registry import Metric
 from rankcut.plot import axis, layout, lettering, style
+from rankcut.plot.background import suits_background
+from rankcut.plot.figures import SingleChart
 from rankcut.plot.heading import Entry, head
 from rankcut.plot.series import MOST_SERIES, At, Result, as_grid, bound_notes, largest_parts
 from rankcut.results import Estimate
@@ -26,6 +27,7 @@ _IN_OWN_ORDER = 12
 _UNFIT = Estimate(math.nan, reason="it does not apply")
 
 
+@suits_background
 def segments(
     result: Result,
     metric: str = "roc_auc",
@@ -59,13 +61,13 @@ def segments(
     how = IntervalOptions(confidence_level, None, n_resamples, rng)
     models = grid.models[:MOST_SERIES] if grid.parts else grid.models[:1]
     most = min(_MOST_ROWS, _MOST_MARKS // len(models))
-    if isinstance(ax, Axes) and not isinstance(ax.figure, layout.SingleChart):
+    if isinstance(ax, Axes) and not isinstance(ax.figure, SingleChart):
         most = min(most, max(int(layout.size_of(ax)[1] / (12 + 4 * len(models))) - 2, 2))
     rows, notes = _rows(grid, models, asked, how, most)
     ax = layout.axes_or_new(ax)
     layout.grow(ax, max(len(rows) * (12 + 7 * len(models)), 80) - layout.size_of(ax)[1])
     noun = {"paired": "model", "disjoint": "segment", "folds": "fold"}[grid.relation]
-    entries = [Entry(Line2D([], [], **_look(i)), name, " ") for i, name in enumerate(models)]
+    entries = [Entry(style.Line([], [], **_look(i)), name, " ") for i, name in enumerate(models)]
     notes.append(f"Bars are {text.level(confidence_level)} intervals.")
     notes += bound_notes(grid, metric)
     axis.frame(ax, asked.metric.label, grid="x")
@@ -115,19 +117,21 @@ def _draw(ax: Axes, rows: list[Row], metric: Metric, *, has_total: bool) -> None
     for row, (_, found) in enumerate(rows):
         for index, one in enumerate(found):
             y, look = row + 0.7 * ((index + 0.5) / count - 0.5), _look(index)
-            ax.add_line(Line2D([one.low, one.high], [y, y], color=look["color"], linewidth=1.5))
-            ax.add_line(Line2D([one.value], [y], zorder=3, **look))
+            ax.add_line(style.Line([one.low, one.high], [y, y], color=look["color"], linewidth=1.5))
+            ax.add_line(style.Line([one.value], [y], zorder=3, **look))
             ends += [end for end in (one.low, one.value, one.high) if math.isfinite(end)]
         if all(math.isnan(one.value) for one in found):
             reason = lettering.shortened(found[0].reason, layout.size_of(ax)[0], size)
             where: style.Look = {"transform": ax.get_yaxis_transform(), "va": "center", "zorder": 4}
-            backing = {"facecolor": "white", "linewidth": 0, "pad": 1}
-            ax.text(0.01, row, reason, size=size, color=style.MUTED, bbox=backing, **where)
+            backing = {"facecolor": style.PAPER, "linewidth": 0, "pad": 1}
+            label = ax.text(0.01, row, reason, size=size, color=style.MUTED, bbox=backing, **where)
+            lettering.as_plain(label)
     if has_total:
-        ax.axhline(len(rows) - 1.5, color=style.GUIDE, linewidth=0.6)
+        ax.axhline(len(rows) - 1.5, color=style.GUIDE, **style.LINE | {"linewidth": 0.6})
         for index, one in enumerate(rows[-1][1]):
             if math.isfinite(one.value):
-                ax.axvline(one.value, color=style.COLOURS[index], linewidth=0.8, dashes=(3, 3))
+                dashed: style.Look = style.LINE | {"linewidth": 0.8, "linestyle": (0, (3, 3))}
+                ax.axvline(one.value, color=style.COLOURS[index], **dashed)
     low, high = min(ends, default=0), max(ends, default=1)
     margin = 0.03 * (high - low) or 0.05
     axis.scale(ax.xaxis, low - margin, high + margin, percent=metric.is_share)
@@ -140,5 +144,5 @@ def _write_figures(ax: Axes, figures: list[str], size: float) -> None:
         return
     layout.make_room(ax, right=needed - 10)
     for row, words in enumerate(figures):
-        place = ax.get_yaxis_transform(), "offset points"
-        ax.annotate(words, (1, row), (6, 0), *place, va="center", size=size, color=style.MUTED)
+        place = (1, row), (6, 0), ax.get_yaxis_transform(), "offset points"
+        lettering.as_plain(ax.annotate(words, *place, va="center", size=size, color=style.MUTED))

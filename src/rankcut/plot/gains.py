@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from rankcut import text
 from rankcut.analysis.bands import band_table
@@ -14,6 +13,7 @@ from rankcut.errors import InputError
 from rankcut.evaluation import Evaluation
 from rankcut.inference.options import Seed
 from rankcut.plot import axis, style
+from rankcut.plot.background import suits_background
 from rankcut.plot.chart import BAND_GRID, Chart, lacking
 from rankcut.plot.curves import SHARE_LABEL, finish_shares, outline
 from rankcut.plot.series import At, Result, Series, value_at
@@ -22,6 +22,7 @@ from rankcut.plot.series import At, Result, Series, value_at
 _FIRST_SHARE = 0.01
 
 
+@suits_background
 def gain(
     result: Result,
     *,
@@ -57,6 +58,7 @@ def gain(
     return finish_shares(chart, "Cumulative gain", SHARE_LABEL, "Share of positives found")
 
 
+@suits_background
 def lift(
     result: Result,
     *,
@@ -127,8 +129,8 @@ def _per_bin(chart: Chart, one: Series, member: Evaluation, bins: Any) -> float:
     table = gains_table(member.ranking, bins, None)
     edges, found = np.append(0, table["share"]), table["bin_lift"]
     if chart.is_single:
-        look: style.Look = {"color": style.POSITIVE, "edgecolor": "white", "align": "edge"}
-        chart.name(one, chart.ax.bar(edges[:-1], found, np.diff(edges), **look)[0])
+        look: style.Look = {"color": style.POSITIVE, "edgecolor": style.PAPER, "align": "edge"}
+        chart.name(one, chart.ax.bar(edges[:-1], found, np.diff(edges), linewidth=1, **look)[0])
     else:
         chart.curve(one, edges.repeat(2)[1:-1], found.repeat(2))
     chart.boundary(chart.ax, member, "share")
@@ -138,7 +140,7 @@ def _per_bin(chart: Chart, one: Series, member: Evaluation, bins: Any) -> float:
 def _envelope(chart: Chart, one: Series, member: Evaluation) -> None:
     found = member.lift_envelope()
     look: style.Look = {"color": style.INK, "linewidth": 1, "marker": "o", "markersize": 3}
-    chart.key(Line2D([], [], **look), f"Lower envelope from {text.percent(found.share[0])}")
+    chart.key(style.Line([], [], **look), f"Lower envelope from {text.percent(found.share[0])}")
     if not chart.is_single:
         look["color"] = chart.look(one)["color"]
-    chart.ax.add_line(Line2D(found.share, found.lift, zorder=4, **look))
+    chart.ax.add_line(style.Line(found.share, found.lift, zorder=4, **look))

@@ -11,12 +11,13 @@ from matplotlib.legend import Legend
 from matplotlib.transforms import ScaledTranslation
 
 from rankcut.plot import layout, lettering
+from rankcut.plot.figures import POINTS_PER_INCH
 from rankcut.plot.style import INK, MUTED, NOTE_SIZE, SMALL_SIZE, TITLE_SIZE, Look
 
 _HANDLE, _HANDLE_GAP, _COLUMN_GAP = 2.5, 0.5, 1.2
 _ROW = 1.5 * SMALL_SIZE
 _NOTE_ROW = 1.4 * NOTE_SIZE
-_PAD = 6.0
+_PAD = layout.TITLE_PAD
 # Fonts for other scripts have taller lines.
 _TALLER = 4.0
 _NOTES = "notes"
@@ -89,7 +90,7 @@ def _legends(ax: Axes, entries: Sequence[Entry], room: float) -> float:
 
 def _legend(ax: Axes, handles: dict[str, Any], room: float, above: float) -> float:
     """Draw one block of the legend, and return its height."""
-    lifted = ScaledTranslation(0, above / layout.POINTS_PER_INCH, ax.figure.dpi_scale_trans)
+    lifted = ScaledTranslation(0, above / POINTS_PER_INCH, ax.figure.dpi_scale_trans)
     legend = ax.legend(
         list(handles.values()),
         [" "] * len(handles),  # so that a leading underscore hides nothing
@@ -98,6 +99,10 @@ def _legend(ax: Axes, handles: dict[str, Any], room: float, above: float) -> flo
         bbox_transform=ax.transAxes + lifted,
         ncols=_columns(list(handles), room),
         frameon=False,
+        shadow=False,
+        numpoints=1,
+        markerscale=1,
+        handleheight=0.7,
         fontsize=SMALL_SIZE,
         labelcolor=INK,
         borderpad=0,
@@ -140,10 +145,10 @@ def head(ax: Axes, title: str, entries: Sequence[Entry] = (), notes: Sequence[st
     room = layout.size_of(ax)[0] + 8
     pad = _PAD + _legends(ax, entries, room)
     pad += _notes(ax, notes, room, pad) + 3
-    earlier = ax.titleOffsetTrans.get_matrix()[1, 2] * layout.POINTS_PER_INCH / ax.figure.dpi  # type: ignore[attr-defined]
+    earlier = ax.titleOffsetTrans.get_matrix()[1, 2] * POINTS_PER_INCH / ax.figure.dpi  # type: ignore[attr-defined]
     size = max(min(TITLE_SIZE, room / lettering.width(title, lettering.BOLD)), 8)
-    look: Look = {"size": size, "weight": "bold", "color": INK, "ha": "left"}
-    lettering.as_plain(ax.set_title(title, loc="center", x=0, y=1, pad=pad, **look))
+    look: Look = {"size": size, "color": INK, "ha": "left"}
+    lettering.as_plain(ax.set_title(title, loc="center", x=0, y=1, pad=pad, **look), is_bold=True)
     layout.grow(ax, pad - earlier)
     layout.make_room(ax, top=pad - earlier)
 
@@ -152,5 +157,5 @@ def name_panel(panel: Axes, name: str, detail: str = "") -> None:
     """Write the name of one of several panels."""
     room = layout.size_of(panel)[0] - lettering.width(detail, SMALL_SIZE)
     shown = lettering.shortened(name, max(room, 40), SMALL_SIZE) + detail
-    look: Look = {"size": SMALL_SIZE, "weight": "normal", "color": INK, "ha": "left"}
+    look: Look = {"size": SMALL_SIZE, "color": INK, "ha": "left"}
     lettering.as_plain(panel.set_title(shown, loc="center", x=0, y=1, pad=6, **look))

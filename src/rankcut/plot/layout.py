@@ -5,25 +5,17 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
+from matplotlib.transforms import Bbox
 
 from rankcut.errors import InputError
+from rankcut.plot.figures import POINTS_PER_INCH, SingleChart, pyplot_figure
+from rankcut.results import Array
 
-POINTS_PER_INCH = 72
 # Around each chart, for its ticks, axis labels and title.
 LEFT, RIGHT, TOP, BOTTOM = 60, 20, 30, 46
 CHART_SIZE = (440, 330)
-
-
-class SingleChart(Figure):
-    """A figure with one chart, which may grow to fit what is drawn on it."""
-
-
-def new_figure(size: tuple[float, float], kind: type[Figure] = Figure) -> Figure:
-    """A white pyplot figure of that size in points."""
-    import matplotlib.pyplot as plt
-
-    inches = size[0] / POINTS_PER_INCH, size[1] / POINTS_PER_INCH
-    return plt.figure(figsize=inches, facecolor="white", layout="none", FigureClass=kind)
+TITLE_PAD = 6.0
 
 
 def add_chart(figure: Figure, x: float, y: float, across: float, up: float) -> Axes:
@@ -35,12 +27,14 @@ def add_chart(figure: Figure, x: float, y: float, across: float, up: float) -> A
         bottom=(y + BOTTOM) / height,
         top=(y + up - TOP) / height,
     )
-    return figure.add_subplot(grid[0])
+    ax = figure.add_subplot(grid[0])
+    ax.set_title("", pad=TITLE_PAD)  # the heading makes room from here on
+    return ax
 
 
 def axes_or_new(ax: Any, size: tuple[float, float] = CHART_SIZE) -> Axes:
     if ax is None:
-        return add_chart(new_figure(size, SingleChart), 0, 0, *size)
+        return add_chart(pyplot_figure(size, SingleChart), 0, 0, *size)
     if not isinstance(ax, Axes):
         raise InputError(f"ax must be one matplotlib Axes, not {type(ax).__name__}.")
     return ax
@@ -52,7 +46,24 @@ def size_of(ax: Axes) -> tuple[float, float]:
     return box.width * ax.figure.bbox.width * scale, box.height * ax.figure.bbox.height * scale
 
 
+class _PartOfCell(SubplotSpec):
+    """A cell of a grid less the room made in it, which `tight_layout` would otherwise take back."""
+
+    def __init__(self, cell: SubplotSpec, shift: Array) -> None:
+        super().__init__(cell.get_gridspec(), cell.num1, cell.num2)
+        self._cell, self._shift = cell, shift
+
+    def get_position(self, figure: Figure) -> Bbox:
+        return Bbox(self._cell.get_position(figure).get_points() + self._shift)
+
+    def get_topmost_subplotspec(self) -> SubplotSpec:
+        return self._cell.get_topmost_subplotspec()
+
+
 def _move(ax: Axes, bounds: tuple[float, float, float, float]) -> None:
+    if cell := ax.get_subplotspec():
+        shift = Bbox.from_bounds(*bounds).get_points() - ax.get_position(original=True).get_points()
+        ax.set_subplotspec(_PartOfCell(cell, shift))
     in_layout = ax.get_in_layout()
     ax.set_position(bounds)
     ax.set_in_layout(in_layout)
@@ -71,7 +82,7 @@ def grow(ax: Axes, points: float) -> None:
 def make_room(
     ax: Axes, *, top: float = 0, left: float = 0, right: float = 0, bottom: float = 0
 ) -> None:
-    """Give up points at each side, as a colour bar does. A layout engine will redo this."""
+    """Give up points at each side, as a colour bar does. Constrained layout redoes this."""
     width, height = size_of(ax)
     x, y, across, up = ax.get_position(original=True).bounds
     narrower, shorter = min((left + right) / width, 0.75), min((top + bottom) / height, 0.7)

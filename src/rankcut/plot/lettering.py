@@ -87,10 +87,27 @@ def _installed_font_for(character: str) -> str | None:
     return next((font.name for font in fonts if _has_glyph(font.fname, character)), None)
 
 
-def as_plain(label: Text) -> Text:
-    """Turn off maths and TeX, and add installed fonts for any script that the default lacks."""
-    label.set(parse_math=False, usetex=False)
+def undrawable(text: str) -> set[str]:
+    """The characters that no installed font has."""
+    return {c for c in text if is_unusual(c) and not _installed_font_for(c)}
+
+
+def as_plain(label: Text, *, is_bold: bool = False) -> Text:
+    """Upright text as it was measured, with no maths or TeX, in fonts that have its script."""
+    label.set_parse_math(False)
+    label.set_usetex(False)
+    label.set_fontweight("bold" if is_bold else "normal")
+    label.set_fontstyle("normal")
+    _add_fonts_for_scripts(label)
+    return label
+
+
+def use_built_in_font(label: Text) -> None:
+    label.set_fontfamily(_MEASURED.get_family())
+    _add_fonts_for_scripts(label)
+
+
+def _add_fonts_for_scripts(label: Text) -> None:
     unusual = [c for c in label.get_text() if is_unusual(c)]
     if fonts := [font for font in map(_installed_font_for, unusual) if font]:
         label.set_fontfamily(list(dict.fromkeys([*label.get_fontfamily(), *fonts])))
-    return label

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from matplotlib.figure import Figure
 
@@ -17,8 +17,10 @@ from rankcut.plot import captions, layout, lettering, style
 from rankcut.plot.cells import confusion, ranked
 from rankcut.plot.curves import ks, precision_recall, roc
 from rankcut.plot.decisions import calibration, net_benefit, profit
+from rankcut.plot.figures import detached_figure, drop_style, pyplot_figure
 from rankcut.plot.forest import segments
 from rankcut.plot.gains import gain, lift
+from rankcut.plot.saving import rendered
 from rankcut.plot.scores import CLASS_NAMES, class_names, distributions, thresholds
 from rankcut.plot.series import (
     MOST_SERIES,
@@ -32,6 +34,7 @@ from rankcut.plot.series import (
 
 _MARGIN = 24
 _WIDTH = 380
+_NewFigure: TypeAlias = Callable[[tuple[float, float]], Figure]
 
 
 class _Line(NamedTuple):
@@ -41,7 +44,11 @@ class _Line(NamedTuple):
 
 
 def _page(
-    lines: list[_Line], charts: list[Callable[..., Any]], columns: int, series: int
+    new_figure: _NewFigure,
+    lines: list[_Line],
+    charts: list[Callable[..., Any]],
+    columns: int,
+    series: int,
 ) -> Figure:
     """Lines of text, then rows of charts that are taller the more series they hold."""
     height = 320 + 20 * (min(series, MOST_SERIES) - 1)
@@ -52,7 +59,7 @@ def _page(
         for words in lettering.wrapped(line.words, width - 2 * _MARGIN, line.size)
     ]
     top = 16 + sum(1.65 * line.size for line in broken) + rows * height + 14
-    figure = layout.new_figure((width, top))
+    figure = new_figure((width, top))
     y = top - 16.0
     for line in broken:
         look: style.Look = {"size": line.size, "color": line.colour, "va": "top"}
@@ -109,7 +116,7 @@ def dashboard(result: Result, *, at: At = None, labels: Sequence[str] = CLASS_NA
         partial(distributions, result, at=cut, labels=names),
         partial(roc, result, at=cut),
     ]
-    return _page(lines, charts, 3, min(len(grid.cells), 6))
+    return _page(pyplot_figure, lines, charts, 3, min(len(grid.cells), 6))
 
 
 def sheet(
@@ -143,8 +150,31 @@ def sheet(
     >>> len(rk.plot.sheet(ev, rk.Cut(top=0.1)).axes)
     11
     """
-    grid = as_grid(result)
     options = IntervalOptions(confidence_level, None, n_resamples, rng)
+    return _sheet(pyplot_figure, result, at, title, options)
+
+
+def sheet_bytes(
+    result: Result,
+    suffix: str,
+    at: At = None,
+    *,
+    title: str | None = None,
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    rng: Seed = 0,
+) -> bytes:
+    """The `sheet` as a ``.png``, ``.svg`` or ``.pdf`` file, without pyplot and on any thread."""
+    options = IntervalOptions(confidence_level, None, n_resamples, rng)
+    figure = _sheet(detached_figure, result, at, title, options)
+    drop_style(figure)
+    return rendered(figure, suffix)
+
+
+def _sheet(
+    new_figure: _NewFigure, result: Result, at: At, title: str | None, options: IntervalOptions
+) -> Figure:
+    grid = as_grid(result)
     whole = Grid.paired(grid.overall) if grid.relation == "disjoint" else grid
     shown = Collection(whole)
     cut, cut_lines = _cut_lines(whole, at)
@@ -155,7 +185,7 @@ def sheet(
         *cut_lines,
         *(_Line(text.printable(remark), 10, style.MUTED) for remark in remarks),
     ]
-    sure: dict[str, Any] = {"confidence_level": confidence_level, "rng": rng}
+    sure: dict[str, Any] = {"confidence_level": options.confidence_level, "rng": options.rng}
     rankings = [one.ranking for one in whole.cells.values()]
     charts: list[Callable[..., Any]] = [
         *(partial(draw, shown, at=cut) for draw in (confusion, distributions)),
@@ -167,10 +197,11 @@ def sheet(
     if rankings[0].has_payoff:
         charts.append(partial(profit, shown, at=cut, **sure))
     if len(grid.cells) > 1:
-        charts.append(partial(segments, result, n_resamples=n_resamples, **sure))
+        charts.append(partial(segments, result, n_resamples=options.n_resamples, **sure))
     if len(charts) < 12:
         charts.insert(8, partial(thresholds, shown, at=cut, **sure))
     return _page(
+        new_figure,
         lines,
         charts,
         3 if len(charts) == 9 else 4,

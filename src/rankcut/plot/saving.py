@@ -3,14 +3,19 @@
 import io
 import os
 import re
-import warnings
+import threading
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.text import Text
+from matplotlib.ticker import FixedFormatter
 
 from rankcut.errors import InputError, RankcutWarning, warn
 from rankcut.output import write_whole
+from rankcut.plot import figures, lettering
 
 # By suffix, the metadata that leaves the date out.
 FORMATS: dict[str, dict[str, Any]] = {
@@ -19,17 +24,21 @@ FORMATS: dict[str, dict[str, Any]] = {
     ".pdf": {"CreationDate": None},
 }
 _DPI = 150
+# matplotlib 3.9 swaps the warning filters while it embeds a font. It draws one at a time anyway.
+_ONE_AT_A_TIME = threading.RLock()
 # matplotlib salts these ids at random, unless a global setting says otherwise.
 _RANDOM_ID = re.compile(rb'(id="|href="#|url\(#)((?:C\w+_\w+_|image|[mph])[0-9a-f]{10})\b')
-_MISSING_GLYPH = re.compile(r"Glyph \d+ .* missing|Matplotlib currently does not support")
 
 
-def save_figure(figure: Figure, path: str | os.PathLike[str], *, dpi: float = _DPI) -> Path:
+def save_figure(
+    figure: Figure | SubFigure, path: str | os.PathLike[str], *, dpi: float = _DPI
+) -> Path:
     """Write a figure whole or not at all, in the same bytes every time, and close it.
 
     Parameters
     ----------
     figure : matplotlib.figure.Figure
+        It keeps its own background. A subfigure stands for the figure that it is part of.
     path : str or path
         Its suffix gives the format: ``.png``, ``.svg`` or ``.pdf``.
     dpi : float, default 150
@@ -40,34 +49,52 @@ def save_figure(figure: Figure, path: str | os.PathLike[str], *, dpi: float = _D
     >>> rk.plot.save_figure(rk.plot.roc(ev).figure, folder / "roc.svg").name
     'roc.svg'
     """
-    import matplotlib.pyplot as plt
-
-    suffix = Path(path).suffix.lower()
-    if suffix not in FORMATS:
-        raise InputError(f"Cannot tell the format of {path}: end it in {', '.join(FORMATS)}.")
+    suffix = _format_of(Path(path).suffix, path)
+    whole = figure.figure  # the axes of a subfigure give that as their figure
     try:
-        content = _rendered(figure, suffix, dpi)
+        content = rendered(whole, suffix, dpi)
     finally:
-        plt.close(figure)
-    return write_whole(path, _with_numbered_ids(content) if suffix == ".svg" else content)
+        figures.close(whole)
+    return write_whole(path, content)
 
 
-def _rendered(figure: Figure, suffix: str, dpi: float) -> bytes:
-    """The file's bytes, with one warning where matplotlib gives one for each missing character."""
-    buffer = io.BytesIO()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("always", _MISSING_GLYPH.pattern)
-        figure.savefig(buffer, format=suffix[1:], dpi=dpi, metadata=FORMATS[suffix])
-    others = [one for one in caught if not _MISSING_GLYPH.match(str(one.message))]
-    for one in others:
-        warnings.warn(one.message, stacklevel=3)
-    if len(others) < len(caught):
-        warn(
-            "No installed font has some characters of the names, so they show as boxes. "
-            "Install one that does, such as Noto Sans, or write the HTML report.",
-            RankcutWarning,
-        )
-    return buffer.getvalue()
+def _format_of(suffix: str, name: object) -> str:
+    if suffix.lower() not in FORMATS:
+        raise InputError(f"Cannot tell the format of {name}: end it in {', '.join(FORMATS)}.")
+    return suffix.lower()
+
+
+def rendered(figure: Figure, suffix: str, dpi: float = _DPI) -> bytes:
+    """The file's bytes: all of the figure, on the background that its text was chosen for."""
+    suffix, buffer = _format_of(suffix, repr(suffix)), io.BytesIO()
+    options: dict[str, Any] = {"facecolor": "auto", "edgecolor": "auto", "transparent": False}
+    if isinstance(figure, figures.OwnFigure):
+        options["bbox_inches"] = False  # None would mean the style's
+    with _ONE_AT_A_TIME, ExitStack() as undo:
+        _box_undrawable(figure, undo)
+        figure.savefig(buffer, format=suffix[1:], dpi=dpi, metadata=FORMATS[suffix], **options)
+    return _with_numbered_ids(buffer.getvalue()) if suffix == ".svg" else buffer.getvalue()
+
+
+def _box_undrawable(figure: Figure, undo: ExitStack) -> None:
+    """Put boxes for characters that no font has. matplotlib would warn of each; this warns once."""
+    labels = [label for label in figure.findobj(Text) if not label.get_usetex()]
+    formatters = (axis.get_major_formatter() for axis in figure.findobj(Axis))
+    ticks = [one for one in formatters if isinstance(one, FixedFormatter)]
+    words = [*(label.get_text() for label in labels), *(str(n) for one in ticks for n in one.seq)]
+    if not (boxes := dict.fromkeys(map(ord, lettering.undrawable("".join(words))), "□")):
+        return
+    for label in labels:
+        undo.callback(label.set_text, label.get_text())
+        label.set_text(label.get_text().translate(boxes))
+    for one in ticks:
+        undo.callback(setattr, one, "seq", one.seq)
+        one.seq = [str(name).translate(boxes) for name in one.seq]
+    warn(
+        "No installed font has some characters of the names, so they show as boxes. "
+        "Install one that does, such as Noto Sans, or write the HTML report.",
+        RankcutWarning,
+    )
 
 
 def _with_numbered_ids(svg: bytes) -> bytes:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Polygon
 
 from rankcut.analysis.curves import outline_thresholds
@@ -17,6 +16,7 @@ from rankcut.errors import InputError
 from rankcut.inference.options import Seed
 from rankcut.metrics.registry import METRICS
 from rankcut.plot import axis, layout, style
+from rankcut.plot.background import suits_background
 from rankcut.plot.chart import Chart
 from rankcut.plot.heading import name_panel
 from rankcut.plot.series import At, Result, Series
@@ -67,6 +67,7 @@ def _panels(
         yield panel, one, found
 
 
+@suits_background
 def distributions(
     result: Result,
     *,
@@ -103,7 +104,7 @@ def distributions(
         )
     }
     for name, look in zip(names, looks.values(), strict=True):
-        chart.key(Patch(**look), name)
+        chart.key(Patch(linewidth=1, **look), name)
     for panel, one, found in _panels(chart, "Scores in each class", bins, "Share of the class"):
         tables = [distribution_table(member.ranking, found.edges) for member in one.members]
         drawn = [(t[c], look) for t in tables for c, look in looks.items() if t[c].sum() > 0]
@@ -117,6 +118,7 @@ def distributions(
     return chart.ax
 
 
+@suits_background
 def thresholds(
     result: Result,
     *,
@@ -146,7 +148,7 @@ def thresholds(
     width = 1 if chart.series[0].is_folds else 1.8
     looks = {n: {"color": c, "linestyle": d, "linewidth": width} for n, (c, d) in _RATES.items()}
     for name, look in looks.items():
-        chart.key(Line2D([], [], **look), METRICS[name].label)
+        chart.key(style.Line([], [], **look), METRICS[name].label)
     shaded = [member for _, member in chart.members() if chart.wants_band(member)]
     if shaded:
         chart.key_band()
@@ -158,7 +160,7 @@ def thresholds(
             scores = np.union1d(scores[(scores > low) & (scores < high)], ranking.as_scores(even))
             table = metrics_at(ranking, scores, _RATES)
             for name, look in looks.items():
-                panel.add_line(Line2D(scores, table[name][1:], drawstyle="steps-pre", **look))
+                panel.add_line(style.Line(scores, table[name][1:], drawstyle="steps-pre", **look))
         for member in (member for member in one.members if member in shaded):
             colours = {name: _RATES[name][0] for name in ("precision", "recall")}
             chart.shade_thresholds(panel, member, "threshold", **colours)

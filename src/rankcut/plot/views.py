@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from rankcut.plot import style
 
@@ -25,4 +26,6 @@ def feature_views(features: "pd.DataFrame", labels: "pd.Series") -> Figure:
     dots = [Line2D([], [], marker="o", ls="", color=colour) for colour in classes.values()]
     figure.legend(dots, list(classes), loc="outside upper right", ncols=2, frameon=False)
     figure.suptitle("The data", x=0.01, ha="left", size=style.TITLE_SIZE, weight="bold")
+    for label in figure.findobj(Text):
+        label.set_usetex(False)
     return figure

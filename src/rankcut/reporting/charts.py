@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import IdentityTransform
 
 from rankcut import plot
-from rankcut.plot import layout
+from rankcut.plot import figures, layout
 from rankcut.plot.chart import CutMark
 from rankcut.reporting.stops import Stops
 from rankcut.reporting.svg import inline_svg
@@ -55,10 +55,10 @@ class Painter:
         self.marks: list[dict[str, Any]] = []
 
     def draw(self, chart: Callable[..., Axes], *arguments: Any, **options: Any) -> Picture:
-        inches = (_SIZE[0] / layout.POINTS_PER_INCH, _SIZE[1] / layout.POINTS_PER_INCH)
-        figure = layout.SingleChart(inches, layout.POINTS_PER_INCH, frameon=False)
-        figure.set_layout_engine("none")
+        figure = figures.detached_figure(_SIZE, figures.SingleChart)
         ax = chart(*arguments, ax=layout.add_chart(figure, 0, 0, *_SIZE), **options)
+        figure.set_frameon(False)
+        figures.drop_style(figure)
         groups = {}
         for mark in (line for line in ax.lines if isinstance(line, CutMark)):
             mark.set_visible(mark.member in self._stops)

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from html import escape
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.backend_bases import GraphicsContextBase, RendererBase
 from matplotlib.colors import to_hex
@@ -19,6 +20,8 @@ from matplotlib.transforms import Affine2D, Transform
 from rankcut.plot import lettering
 
 _COMMANDS = {1: "M", 2: "L", 3: "Q", 4: "C"}
+# matplotlib's defaults for dropping points from a line, which a style can change.
+_LONG_PATH, _UNSEEN = 128, 0.111111111111
 _ANCHORS = {"left": (0, "start"), "center": (0.5, "middle"), "right": (1, "end")}
 
 
@@ -36,6 +39,8 @@ def _stroke(gc: GraphicsContextBase) -> str:
     if not gc.get_linewidth() or not gc.get_rgb()[3]:
         return ""
     dashes: Any = gc.get_dashes()[1]
+    if dashes and not matplotlib.rcParams["lines.scale_dashes"]:
+        dashes = [length * gc.get_linewidth() for length in dashes]
     pattern = f' stroke-dasharray="{" ".join(f"{d:.3g}" for d in dashes)}"' if dashes else ""
     return f'{_paint("stroke", gc.get_rgb(), gc)} stroke-width="{gc.get_linewidth():.2g}"{pattern}'
 
@@ -78,7 +83,10 @@ class _Renderer(RendererBase):
     def draw_path(
         self, gc: GraphicsContextBase, path: Path, transform: Transform, rgbFace: Any = None
     ) -> None:
-        simplify = rgbFace is None and path.should_simplify
+        simplify = rgbFace is None and np.shape(path.vertices)[0] >= _LONG_PATH
+        if simplify:
+            path = Path(path.vertices, path.codes)
+            path.simplify_threshold = _UNSEEN
         path = path.cleaned(transform + self._flip, True, curves=True, simplify=simplify)
         fill = "" if rgbFace is None else _paint("fill", rgbFace, gc)
         element = f'<path d="{_outline(path)}"{fill}{_stroke(gc)}/>'
