@@ -1,8 +1,11 @@
 """The one-call functions, against scikit-learn and SciPy."""
 
+import warnings
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.backend_bases import FigureManagerBase
 from scipy.stats import ks_2samp
 from sklearn import metrics
 from sklearn.ensemble import RandomForestClassifier
@@ -124,7 +127,18 @@ def test_the_first_class_can_be_the_positive_one():
 @pytest.mark.parametrize("name", DRAWING)
 def test_each_opens_its_own_figure_and_shows_it_if_asked(name, monkeypatch):
     shown = []
+    monkeypatch.setattr(FigureManagerBase, "show", lambda _: None)  # as if there were a screen
     monkeypatch.setattr(plt, "show", lambda: shown.append(len(plt.get_fignums())))
     getattr(quick, name)(FOREST, X, Y, show=False)
     getattr(quick, name)(FOREST, X, Y)
     assert shown == [2]
+
+
+def test_a_backend_that_cannot_show_is_silent_with_no_change_of_filters(monkeypatch):
+    monkeypatch.setenv("DISPLAY", ":0")  # without one, matplotlib is silent by itself on Linux
+    ax = quick.plot_roc(FOREST, X, Y)
+    with pytest.warns(UserWarning, match="non-interactive"):
+        plt.show()
+    with monkeypatch.context() as patch:
+        patch.delattr(warnings, "catch_warnings")
+        quick._show(ax, True)

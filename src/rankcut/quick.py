@@ -5,13 +5,10 @@ draw open a figure of their own, and show it unless ``show=False``.
 """
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.axes import Axes
 
 from rankcut import plot
 from rankcut.analysis.gains import LiftEnvelope
@@ -25,6 +22,7 @@ from rankcut.point import Point
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 __all__ = [
     "cm_labeled",
@@ -38,17 +36,29 @@ __all__ = [
 ]
 
 _FULL_CELL = 2500
+_FILE_BACKENDS = ("agg", "cairo", "pdf", "pgf", "ps", "svg", "template")
 
 
-def _show(wanted: bool) -> None:
-    if wanted:
-        with warnings.catch_warnings():
-            # With no screen there is nothing to show, and that is no fault of the caller's.
-            warnings.filterwarnings("ignore", ".* is non-interactive", UserWarning)
-            plt.show()
+def _show(drawn: Any, wanted: bool) -> None:
+    """With no screen there is nothing to show, and that is no fault to warn the caller of."""
+    # Not at the top, where they would come before rankcut.plot has dealt with MPLBACKEND.
+    import matplotlib.pyplot as plt
+    from matplotlib.backend_bases import NonGuiException
+
+    manager = drawn.figure.canvas.manager
+    if not wanted or manager is None:
+        return
+    if plt.get_backend().lower() in _FILE_BACKENDS:
+        try:
+            manager.show()
+        except NonGuiException:  # which pyplot would turn into a warning
+            return
+    plt.show()
 
 
-def plot_roc(clf: Any, Xtest: Any, ytest: Any, *, pos_label: Any = None, show: bool = True) -> Axes:
+def plot_roc(
+    clf: Any, Xtest: Any, ytest: Any, *, pos_label: Any = None, show: bool = True
+) -> "Axes":
     """Draw the ROC curve, with the AUC in the title.
 
     Examples
@@ -57,7 +67,7 @@ def plot_roc(clf: Any, Xtest: Any, ytest: Any, *, pos_label: Any = None, show: b
     'ROC curve: AUC'
     """
     ax = plot.roc(evaluate_model(clf, Xtest, ytest, pos_label=pos_label))
-    _show(show)
+    _show(ax, show)
     return ax
 
 
@@ -71,7 +81,7 @@ def plot_prc(
     *,
     pos_label: Any = None,
     show: bool = True,
-) -> Axes:
+) -> "Axes":
     """Draw precision across and recall up, and mark the best point for the one target given.
 
     Examples
@@ -85,7 +95,7 @@ def plot_prc(
     cut = Cut(threshold, min_precision=precision, min_recall=recall) if given else None
     evaluation = evaluate_model(clf, Xtest, ytest, pos_label=pos_label)
     ax = plot.precision_recall(evaluation, at=cut, transpose=True)
-    _show(show)
+    _show(ax, show)
     return ax
 
 
@@ -98,8 +108,8 @@ def plot_ks(clf: Any, Xtest: Any, ytest: Any, *, pos_label: Any = None, show: bo
     True
     """
     evaluation = evaluate_model(clf, Xtest, ytest, pos_label=pos_label)
-    plot.ks(evaluation)
-    _show(show)
+    ax = plot.ks(evaluation)
+    _show(ax, show)
     return evaluation.metric("ks")
 
 
@@ -121,8 +131,8 @@ def plot_cumlift(
     """
     evaluation = evaluate_model(clf, Xtest, ytest, pos_label=pos_label)
     envelope = evaluation.lift_envelope()
-    plot.lift(evaluation, envelope=show_spf)
-    _show(show)
+    ax = plot.lift(evaluation, envelope=show_spf)
+    _show(ax, show)
     return envelope
 
 
@@ -136,7 +146,7 @@ def indiv_plot(
     *,
     pos_label: Any = None,
     show: bool = True,
-) -> Axes:
+) -> "Axes":
     """Draw the individuals in rank order, in a grid of ``width`` by ``height``.
 
     ``fillfactor`` scales the area of the squares; at 2500 they fill their cells.
@@ -150,7 +160,7 @@ def indiv_plot(
         raise InputError("width, height and fillfactor must be numbers above 0.")
     evaluation = evaluate_model(clf, Xtest, ytest, pos_label=pos_label)
     ax = plot.ranked(evaluation, shape=(width, height), fill=fillfactor / _FULL_CELL)
-    _show(show)
+    _show(ax, show)
     return ax
 
 
@@ -205,10 +215,10 @@ def evalBinaryClassifier(
         evaluation, point = _as_predicted(model, x, y, evaluation)
     else:
         point = evaluation.at(0.5 if threshold is None else threshold)
-    plot.dashboard(evaluation, at=point.threshold, labels=labels)
+    figure = plot.dashboard(evaluation, at=point.threshold, labels=labels)
     f1 = point.f1
     print(f"Precision: {point.precision:.2f} | Recall: {point.recall:.2f} | F1 Score: {f1:.2f}")
-    _show(show)
+    _show(figure, show)
     return f1
 
 
