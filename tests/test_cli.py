@@ -150,7 +150,7 @@ def test_the_gate(path, requirement, status):
     [
         (["--score", "nwe"], "'amount', 'month'"),
         (["--score", "new"], "its own name"),
-        (["--label", "month"], "two classes"),
+        (["--label", "month"], "--label is given more than once"),
         (["--top", "5"], "0.05 for 5%"),
         (["--top", "five"], "not a number"),
         (["--top", "1%", "--min-recall", "90%"], "best reachable recall"),
@@ -171,6 +171,12 @@ def test_bad_usage_gets_one_line(path, arguments, words):
     run = report(path, *arguments)
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
     assert words in run.err
+
+
+def test_a_third_label_gets_one_line(path):
+    run = rankcut("report", path, "--label", "month", "--score", "new")
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert "two classes" in run.err
 
 
 @pytest.mark.parametrize(

@@ -251,6 +251,7 @@ def test_a_bound_that_does_not_fit_is_refused(room):
         rk.evaluate("y", "s", data=pl.LazyFrame({"y": y, "s": z}))
 
 
+@pytest.mark.filterwarnings("ignore::rankcut.ReversedScoreWarning")  # a third of them are
 @pytest.mark.parametrize("seed", range(25))
 def test_bounds_hold_on_coarse_grids(monkeypatch, room, seed):
     """Errors are large here, so a bound that is too small shows."""

@@ -192,13 +192,6 @@ def test_calibration_bins_keep_ties_whole():
     assert set(table["rows"].cumsum()) <= set(np.unique(scores, return_counts=True)[1].cumsum())
 
 
-def test_certain_scores_move_halfway_to_the_nearest_other():
-    y = [0, 1, 0, 1, 0, 1, 0]
-    forest = rk.evaluate(y, [0, 0, 0.004, 0.5, 0.6, 1, 1])
-    moved = rk.evaluate(y, [0.002, 0.002, 0.004, 0.5, 0.6, 0.995, 0.995])
-    assert forest.metric("calibration_slope") == pytest.approx(moved.metric("calibration_slope"))
-
-
 def test_scores_that_are_not_probabilities():
     y, scores = scored()
     ev = rk.evaluate(y, 10 * scores - 4)

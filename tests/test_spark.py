@@ -2,8 +2,12 @@
 
 import gc
 
+import pandas as pd
+import pyarrow as pa
 import pytest
 
+import rankcut as rk
+from tests.sources import gappy
 from tests.test_engines import TestEveryEngine, room
 
 __all__ = ["TestEveryEngine", "room"]
@@ -38,3 +42,22 @@ def engine(tmp_path_factory):
     yield read
     session.stop()
     gc.collect()
+
+
+def test_a_probability_vector_gets_the_way_out(engine):
+    from pyspark.ml.functions import array_to_vector, vector_to_array
+
+    table = engine(pa.table({"y": [0, 1], "p": [[0.9, 0.1], [0.2, 0.8]]}))
+    table = table.withColumn("p", array_to_vector("p"))
+    with pytest.raises(rk.InputError, match=r"vector_to_array\('p'\)\[1\]"):
+        rk.evaluate("y", "p", data=table)
+    table = table.withColumn("p", vector_to_array("p")[1])
+    assert rk.evaluate("y", "p", data=table).metric("roc_auc") == 1
+
+
+def test_crossed_segments_and_late_labels(engine):
+    table = pa.table(gappy(0))
+    options = {"by": ["month", "shop"], "sample_weight": "w", "nan_policy": "omit"}
+    found, expected = (rk.segments("y", "a", data=d, **options) for d in (engine(table), table))
+    pd.testing.assert_series_equal(found.psi(), expected.psi())
+    assert [one.left_out for one in found.values()] == [one.left_out for one in expected.values()]

@@ -11,10 +11,12 @@ from rankcut.collection import Collection
 from rankcut.collection.grid import Grid, Key
 from rankcut.errors import InputError
 from rankcut.evaluation import Evaluation
-from rankcut.inputs import refusals
+from rankcut.inputs import columns, refusals
+from rankcut.inputs.chronology import DateOrder
 from rankcut.inputs.load import load
 from rankcut.inputs.request import Dataset, NanPolicy, Payoff, Request
 from rankcut.inputs.rows import ColumnReader
+from rankcut.inputs.segments import segment_columns
 
 
 def evaluate(
@@ -76,7 +78,7 @@ def evaluate(
     )  # fmt: skip
     check_prevalence(prevalence)
     dataset = load(request)
-    return Evaluation(dataset.rankings[name], dataset.labels, dataset.n_omitted, prevalence)
+    return Evaluation(dataset.rankings[name], dataset.labels, dataset.left_out, prevalence)
 
 
 def compare(
@@ -135,6 +137,7 @@ def segments(
     prevalence: float | None = None,
     payoff: Payoff | None = None,
     nan_policy: NanPolicy = "raise",
+    date_order: DateOrder | None = None,
 ) -> Collection:
     """Judge one model, or several, in each segment of the rows.
 
@@ -143,10 +146,13 @@ def segments(
     y_true : array-like or str
     y_score : array-like, str, mapping or list of str
         One model as for `evaluate`, or several as for `compare`.
-    by : array-like or str
-        Each row's segment. Rows without one form the segment ``"(missing)"``.
+    by : array-like or str, or a list of them
+        Each row's segment. Rows without one form the segment ``"(missing)"``. Several columns
+        are crossed, and each segment's name is then a tuple.
     data, pos_label, sample_weight, counts, cluster, prevalence, payoff, nan_policy
         As for `evaluate`. ``prevalence`` is that of all segments together.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        How to read segments such as ``"01/02/2026"``. Needed only if it decides their order.
 
     Returns
     -------
@@ -157,12 +163,11 @@ def segments(
     >>> list(rk.segments("y", "new", by="region", data=frame))
     ['north', 'south']
     """
-    if by is None:
-        raise InputError("segments needs by=: each row's segment, or the name of a column.")
     scores = named_scores(y_score) or {y_score if isinstance(y_score, str) else "score": y_score}
     request = Request(
-        y_true, scores, data, pos_label, sample_weight, counts, cluster, payoff, by, nan_policy
-    )
+        y_true, scores, data, pos_label, sample_weight, counts, cluster, payoff,
+        segment_columns(by, data), nan_policy, date_order,
+    )  # fmt: skip
     return collect(request, prevalence)
 
 
@@ -225,13 +230,8 @@ def named_scores(scores: Any) -> dict[str, Any] | None:
         pairs = [(str(name), values) for name, values in scores.items()]
     elif isinstance(scores, list | tuple) and all(isinstance(name, str) for name in scores):
         pairs = [(name, name) for name in scores]
-    elif (
-        len(getattr(scores, "shape", ())) == 2
-        and scores.shape[1] > 1
-        and hasattr(scores, "columns")
-    ):
-        names = getattr(scores, "column_names", scores.columns)
-        pairs = [(str(name), scores[name]) for name in names]
+    elif columns.is_table(scores) and scores.shape[1] > 1:
+        pairs = [(str(name), scores[name]) for name in columns.names_of(scores)]
     else:
         return None
     if len(dict(pairs)) < len(pairs):
@@ -244,12 +244,25 @@ def collect(request: Request, prevalence: float | None) -> Collection:
     check_prevalence(prevalence)
     dataset = load(request)
     overall = {
-        model: Evaluation(ranking, dataset.labels, dataset.n_omitted, prevalence)
+        model: Evaluation(ranking, dataset.labels, dataset.left_out, prevalence)
         for model, ranking in dataset.rankings.items()
     }
     if request.by is None:
         return Collection(Grid.paired(overall))
-    return Collection(Grid("disjoint", _segment_cells(dataset, prevalence), overall))
+    scored = {
+        Key(model, name): ranking
+        for name, segment in dataset.segments.items()
+        for model, ranking in segment.scored.items()
+    }
+    return Collection(
+        Grid(
+            "disjoint",
+            _segment_cells(dataset, prevalence),
+            overall,
+            by=tuple(request.by),
+            scored=scored,
+        )
+    )
 
 
 def _segment_cells(dataset: Dataset, prevalence: float | None) -> dict[Key, Evaluation]:
@@ -257,10 +270,11 @@ def _segment_cells(dataset: Dataset, prevalence: float | None) -> dict[Key, Eval
     whole = next(iter(dataset.rankings.values()))
     factor = None if prevalence is None else whole.factor_for(prevalence)
     return {
-        Key(model, segment): Evaluation(
+        Key(model, name): Evaluation(
             ranking.with_negatives_scaled(factor, fixed_prevalence=False) if factor else ranking,
             dataset.labels,
+            segment.left_out,
         )
-        for segment, rankings in dataset.segments.items()
-        for model, ranking in rankings.items()
+        for name, segment in dataset.segments.items()
+        for model, ranking in segment.rankings.items()
     }

@@ -13,19 +13,19 @@ from rankcut.display import Display, Displayed
 from rankcut.errors import InputError, NotApplicableError, ReversedScoreWarning, warn
 from rankcut.inference.intervals import intervals
 from rankcut.inference.options import IntervalOptions, Seed
-from rankcut.inputs.request import Labels
+from rankcut.inputs.request import Labels, LeftOut
 from rankcut.metrics.cut import Cut, as_cut
 from rankcut.metrics.measure import measure, summary_names
-from rankcut.metrics.needs import absent_class
+from rankcut.metrics.needs import NO_ROWS, absent_class
 from rankcut.metrics.registry import METRICS
 from rankcut.point import Point
-from rankcut.results import Estimate, announce, estimate_columns, frame
+from rankcut.results import Estimate, Frozen, announce, estimate_columns, frame
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Evaluation(Displayed):
+class Evaluation(Displayed, Frozen):
     """One model's scores against the truth. Get one from `evaluate` or `evaluate_model`.
 
     Evaluations of separate rows merge with ``+`` or ``sum``.
@@ -34,8 +34,9 @@ class Evaluation(Displayed):
     ----------
     labels : Labels
         The ``positive`` and ``negative`` class.
-    n_omitted : int
-        How many rows ``nan_policy="omit"`` left out.
+    left_out : LeftOut
+        How many rows were not used: ``unlabelled`` ones, ``incomplete`` ones that lack another
+        value, and ``weightless`` ones. With `n_rows` they add up to the rows given.
 
     Examples
     --------
@@ -43,16 +44,40 @@ class Evaluation(Displayed):
     0.75
     """
 
+    ranking: Ranking
+    labels: Labels
+    left_out: LeftOut
+    _sample: Ranking
+    _given_prevalence: float | None
+    _response_method: str | None
+
     def __init__(
-        self, sample: Ranking, labels: Labels, n_omitted: int = 0, prevalence: float | None = None
+        self,
+        sample: Ranking,
+        labels: Labels,
+        left_out: LeftOut,
+        prevalence: float | None = None,
+        response_method: str | None = None,
     ) -> None:
-        self._sample = self.ranking = sample
-        self._given_prevalence = prevalence
-        self.labels = labels
-        self.n_omitted = n_omitted
+        ranking = sample
         if prevalence is not None:
-            factor = sample.factor_for(prevalence)
-            self.ranking = sample.with_negatives_scaled(factor, fixed_prevalence=True)
+            ranking = sample.with_negatives_scaled(
+                sample.factor_for(prevalence), fixed_prevalence=True
+            )
+        self._hold(ranking=ranking, labels=labels, left_out=left_out)
+        self._hold(_sample=sample, _given_prevalence=prevalence, _response_method=response_method)
+
+    @property
+    def _rows(self) -> Ranking:
+        """The ranking, for a table that needs at least one row."""
+        if self.ranking.is_empty:
+            raise NotApplicableError(f"There is nothing to show: {NO_ROWS}.")
+        return self.ranking
+
+    @property
+    def n_omitted(self) -> int:
+        """How many rows ``nan_policy="omit"`` left out."""
+        return self.left_out.omitted
 
     @property
     def n_rows(self) -> int:
@@ -102,7 +127,7 @@ class Evaluation(Displayed):
         value, reason = asked.value(self.ranking)
         if reason:
             warn(f"NaN for {name}: {reason}.")
-        elif name == "roc_auc" and value < 0.5:
+        elif name in checks.WARN_OF_REVERSAL:
             self._warn_if_reversed()
         return value
 
@@ -149,6 +174,8 @@ class Evaluation(Displayed):
         how = IntervalOptions(confidence_level, method, n_resamples, rng)
         found = intervals(self.ranking, {name: measure(name, at, **options)}, how)
         announce(found)
+        if at is None and name in checks.WARN_OF_REVERSAL:
+            self._warn_if_reversed()
         return found[name]
 
     def summary(
@@ -188,7 +215,7 @@ class Evaluation(Displayed):
         >>> rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).at(min_recall=1).threshold
         0.4
         """
-        return Point(self.ranking, self.labels, as_cut(cut, **arguments))
+        return Point(self.ranking, self.labels, as_cut(cut, **arguments), self._response_method)
 
     def curve(self, *, max_points: int | None = None) -> "pd.DataFrame":
         """A row per distinct score, falling, with the counts and rates at that threshold.
@@ -202,7 +229,7 @@ class Evaluation(Displayed):
         0        0.8   1   0
         1        0.2   2   1
         """
-        if reason := absent_class(METRICS["roc_auc"], self.ranking):
+        if reason := absent_class(METRICS["roc_auc"], self._rows):
             warn(f"NaN for some rates of the curve: {reason}.")
         some = None if max_points is None else curves.outline_thresholds(self.ranking, max_points)
         return frame(curves.curve_table(self.ranking, some), copy=False)
@@ -236,7 +263,7 @@ class Evaluation(Displayed):
         ['fpr', 'recall', 'low', 'high']
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
-        table = bands.band_table(self.ranking, kind, grid, options, simultaneous=simultaneous)
+        table = bands.band_table(self._rows, kind, grid, options, simultaneous=simultaneous)
         return frame(table, band="simultaneous" if simultaneous else "pointwise")
 
     def gains(
@@ -269,7 +296,7 @@ class Evaluation(Displayed):
         [2.0, 1.0]
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
-        return frame(gains.gains_table(self.ranking, bins, options))
+        return frame(gains.gains_table(self._rows, bins, options))
 
     def lift_envelope(self, grid: Any = 20) -> LiftEnvelope:
         """The lower convex envelope of cumulative lift, by default at 5%, 10%, ... 100%.
@@ -295,7 +322,7 @@ class Evaluation(Displayed):
         >>> spread["positive_share"].tolist(), spread["negative_share"].tolist()
         ([0.5, 0.5], [1.0, 0.0])
         """
-        if reason := absent_class(METRICS["roc_auc"], self.ranking):
+        if reason := absent_class(METRICS["roc_auc"], self._rows):
             warn(f"NaN for the shares of one class: {reason}.")
         return frame(distribution_table(self.ranking, bins_for([self.ranking], bins).edges))
 
@@ -311,7 +338,7 @@ class Evaluation(Displayed):
         >>> rk.evaluate([1, 1, 0, 0], [3, 2, 2, 1]).ranked()["rate"].tolist()
         [1.0, 0.0, 1.0, 0.0]
         """
-        return frame(squares_table(self.ranking, max_squares), "rank")
+        return frame(squares_table(self._rows, max_squares), "rank")
 
     def calibration(
         self,
@@ -337,7 +364,7 @@ class Evaluation(Displayed):
         [0.5, 1.0]
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
-        return frame(reliability.reliability_table(self.ranking, bins, method, options))
+        return frame(reliability.reliability_table(self._rows, bins, method, options))
 
     def spiegelhalter(self) -> Estimate:
         """Spiegelhalter's test of calibration: ``value`` is z, with its ``p_value``.
@@ -347,7 +374,7 @@ class Evaluation(Displayed):
         >>> ev.spiegelhalter().p_value > 0.01
         True
         """
-        found = reliability.spiegelhalter(self.ranking)
+        found = reliability.spiegelhalter(self._rows)
         announce({"Spiegelhalter's test": found})
         return found
 
@@ -373,7 +400,7 @@ class Evaluation(Displayed):
         0.25
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
-        return frame(net_benefit.net_benefit_table(self.ranking, thresholds, options))
+        return frame(net_benefit.net_benefit_table(self._rows, thresholds, options))
 
     def checks(self, *, at: Cut | float | None = None) -> list[str]:
         """What a careful reviewer would raise, in plain words; ``at`` adds checks of that cut.
@@ -388,7 +415,7 @@ class Evaluation(Displayed):
     @property
     def description(self) -> str:
         """Who is in the sample, and how they count."""
-        return wording.sample_sentence(self.ranking, self.labels, self.n_omitted)
+        return wording.sample_sentence(self.ranking, self.labels, self.left_out)
 
     @property
     def notes(self) -> list[str]:
@@ -398,9 +425,12 @@ class Evaluation(Displayed):
     def display(self) -> Display:
         found = self.estimates(None, IntervalOptions())
         rows = [(METRICS[name].label, str(estimate)) for name, estimate in found.items()]
-        reasons = {f"Some figures are undefined: {e.reason}." for e in found.values() if e.reason}
         reversed_score = checks.reversed_score(self.ranking)
-        below = [*self.notes, *sorted(reasons), *filter(None, [reversed_score])]
+        below = [
+            *self.notes,
+            *wording.why_undefined(found.values()),
+            *filter(None, [reversed_score]),
+        ]
         return Display([self.description], [("", "value (95% interval)"), *rows], below)
 
     def __add__(self, other: "Evaluation") -> "Evaluation":
@@ -421,9 +451,16 @@ class Evaluation(Displayed):
                 raise InputError(
                     f"The evaluations differ in their {what}, so they cannot be merged."
                 )
+        mine, theirs = (sample.positive.scores.dtype for sample in samples)
+        if mine != theirs:
+            raise InputError(
+                f"One evaluation's scores are {mine} and the other's {theirs}, which a threshold "
+                "cuts differently. Give both the same type, or evaluate all the rows in one call."
+            )
         labels = Labels(self.labels.positive, next(iter(negatives), None))
-        omitted = self.n_omitted + other.n_omitted
-        return Evaluation(combined(samples), labels, omitted, self._given_prevalence)
+        left_out = LeftOut.total([self.left_out, other.left_out])
+        method = self._response_method if self._response_method == other._response_method else None
+        return Evaluation(combined(samples), labels, left_out, self._given_prevalence, method)
 
     def __radd__(self, other: int) -> "Evaluation":
         return self if other == 0 else NotImplemented

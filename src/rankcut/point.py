@@ -18,18 +18,22 @@ from rankcut.inputs import columns, refusals
 from rankcut.inputs.request import Labels
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import measure, summary_names
+from rankcut.metrics.needs import NO_ROWS
 from rankcut.metrics.registry import CELLS, METRICS
-from rankcut.results import Array, Estimate, announce, estimate_columns, frame
+from rankcut.results import Array, Estimate, Frozen, announce, estimate_columns, frame
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+RESPONSE_METHODS = ("predict_proba", "decision_function")
 
 
 class _AbsentMetricError(NotApplicableError, AttributeError):
     """So that ``hasattr(point, "profit")`` is simply false without a payoff."""
 
 
-class Point:
+class Point(Frozen):
     """What happens at one threshold. Get one from `Evaluation.at`.
 
     Every metric of a cut is an attribute. The counts are weighted, if there are weights.
@@ -73,12 +77,19 @@ class Point:
     profit: float
     money_caught: float
 
-    def __init__(self, ranking: Ranking, labels: Labels, cut: Cut) -> None:
-        self.ranking = ranking
-        self.labels = labels
-        self.cut = cut
-        self.threshold: float = resolve(ranking, cut)[0]
-        self._fixed = Cut(self.threshold)
+    ranking: Ranking
+    labels: Labels
+    cut: Cut
+    threshold: float
+    _fixed: Cut
+    _response_method: str | None
+
+    def __init__(
+        self, ranking: Ranking, labels: Labels, cut: Cut, response_method: str | None
+    ) -> None:
+        threshold = resolve(ranking, cut)[0]
+        self._hold(ranking=ranking, labels=labels, cut=cut, threshold=threshold)
+        self._hold(_fixed=Cut(threshold), _response_method=response_method)
 
     def __getattr__(self, name: str) -> float:
         if name not in METRICS or "cut" not in METRICS[name].needs:
@@ -196,8 +207,16 @@ class Point:
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         return validate(self.ranking, self.cut, options)
 
-    def classifier(self, model: Any) -> Any:
+    def classifier(self, model: Any, *, response_method: str | None = None) -> Any:
         """The fitted scikit-learn ``model``, frozen and made to predict at this threshold.
+
+        Parameters
+        ----------
+        model : fitted classifier
+        response_method : {"predict_proba", "decision_function"}, optional
+            Which of its methods gave the scores. By default, the one that `evaluate_model` used.
+            Scores that you passed yourself are taken for ``predict_proba`` if they lie from 0
+            to 1, and for ``decision_function`` if they do not and the model has nothing else.
 
         Returns
         -------
@@ -219,8 +238,29 @@ class Point:
                 f"{self.labels.positive!r}, but its classes are: {text.listing(classes) or 'none'}."
             )
         return FixedThresholdClassifier(
-            FrozenEstimator(model), threshold=self.threshold, pos_label=self.labels.positive
+            FrozenEstimator(model),
+            threshold=self.threshold,
+            pos_label=self.labels.positive,
+            response_method=self._method_of(model, response_method or self._response_method),
         )
+
+    def _method_of(self, model: Any, known: str | None) -> str:
+        """The method whose scale the threshold is on."""
+        offered = [name for name in RESPONSE_METHODS if hasattr(model, name)]
+        if known is not None and known not in offered:
+            raise ModelError(
+                f"The threshold is for {known}, but this {type(model).__name__} scores with "
+                f"{' or '.join(offered) or 'neither predict_proba nor decision_function'}. "
+                "Evaluate this model, and choose the cut again."
+            )
+        likely = RESPONSE_METHODS[not self.ranking.is_probability]
+        if known is None and offered[:1] != [likely]:
+            raise ModelError(
+                f"The scores are {'not ' * (not self.ranking.is_probability)}probabilities, so the "
+                f"threshold may not be on this {type(model).__name__}'s scale. Choose the cut on "
+                "rk.evaluate_model(model, X, y), or name their source with response_method=."
+            )
+        return known or likely
 
     @property
     def is_chosen(self) -> bool:
@@ -235,6 +275,8 @@ class Point:
     @property
     def sentence(self) -> str:
         """What flagging at this threshold does, in words."""
+        if self.ranking.is_empty:
+            return f"Flagging score >= {self.threshold_text} cannot be judged: {NO_ROWS}"
         share, recall, precision, profit, caught = (
             float(measure(name, self._fixed).of(self.ranking))
             if self.ranking.has_payoff or "payoff" not in METRICS[name].needs

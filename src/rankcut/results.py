@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import FrozenInstanceError, dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -18,7 +18,23 @@ Array: TypeAlias = NDArray[Any]
 Table: TypeAlias = dict[str, Any]
 
 
-@dataclass(frozen=True)
+class Frozen:
+    """A result whose attributes cannot be changed, since the rest was worked out from them."""
+
+    def _hold(self, **attributes: Any) -> None:
+        vars(self).update(attributes)
+
+    if not TYPE_CHECKING:  # a type checker would take these as leave to set any attribute
+
+        def __setattr__(self, name, value=None):
+            raise FrozenInstanceError(
+                f"{type(self).__name__}.{name} cannot be changed. Ask for a new result instead."
+            )
+
+        __delattr__ = __setattr__
+
+
+@dataclass(frozen=True, repr=False)
 class Estimate:
     """A value with its confidence interval.
 
@@ -35,7 +51,7 @@ class Estimate:
     p_value : float or None
         Two-sided, against zero, for a difference or a test.
     reason : str or None
-        Why the value or the interval is NaN.
+        Why the value or the interval is NaN or infinite.
 
     Examples
     --------
@@ -59,6 +75,9 @@ class Estimate:
         tested = self.p_value is not None and not math.isnan(self.p_value)
         return self.describe() + (f", {text.p_value(self.p_value or 0)}" if tested else "")
 
+    def __repr__(self) -> str:
+        return f"{self}: {self.reason}" if self.reason else str(self)
+
     def describe(self, show: Callable[[float], str] = text.number) -> str:
         """The value and its interval in words, each number written by ``show``."""
         if math.isnan(self.low) or self.low == math.inf:
@@ -72,7 +91,9 @@ def announce(estimates: Mapping[str, Estimate]) -> None:
     """Warn once for each distinct reason that left some of ``estimates`` undefined."""
     names: dict[str, list[str]] = {}
     for name, estimate in estimates.items():
-        if estimate.reason:
+        if estimate.reason and math.isinf(estimate.low):
+            warn(f"{text.printable(name)} is infinite: {estimate.reason}.")
+        elif estimate.reason:
             what = name if math.isnan(estimate.value) else f"the interval of {name}"
             names.setdefault(estimate.reason, []).append(what)
     for reason, undefined in names.items():

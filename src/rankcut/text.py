@@ -36,6 +36,15 @@ def percent(share: float, decimals: int = 0) -> str:
     return f"{share:z.{decimals}%}"
 
 
+def apart_from(value: float, *limits: float, digits: int = 4) -> str:
+    """A number in at least ``digits`` digits, and enough to show its side of each limit."""
+    for shown in (f"{value:.{some}g}" for some in range(digits, 18)):
+        read = float(shown)
+        if all((read < one, read > one) == (value < one, value > one) for one in limits):
+            break
+    return shown
+
+
 def level(confidence: float) -> str:
     """A confidence level or a target, exactly as it was asked for."""
     return f"{100 * confidence:.10g}%"

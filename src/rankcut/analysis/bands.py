@@ -48,7 +48,7 @@ def band_table(
         raise InputError(f"Only the ROC band can be simultaneous; the {kind} band is pointwise.")
     if kind == "thresholds":
         return _at_thresholds(ranking, curves.outline_thresholds(ranking, grid), options)
-    curve = _CURVES[kind]
+    curve, ranking = _CURVES[kind], ranking.finer or ranking
     x = curves.shares_grid(grid, "grid", from_zero=kind in ("roc", "gain"))
     with np.errstate(all="ignore"):
         y = curve.read(ranking.table, x)

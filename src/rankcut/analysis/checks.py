@@ -5,14 +5,22 @@ import math
 import numpy as np
 
 from rankcut import text
+from rankcut.analysis.wording import threshold_text
+from rankcut.core.bins import total_at
 from rankcut.core.ranking import Ranking
+from rankcut.core.scores import COUNT, WEIGHT
 from rankcut.inference import design
 from rankcut.inference.assurance import resolve
 from rankcut.inference.intervals import interval
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import measure
+from rankcut.metrics.needs import NO_ROWS
 from rankcut.metrics.registry import BOTH
+from rankcut.results import Estimate
+
+# KS is as high for a reversed score as for its mirror image.
+WARN_OF_REVERSAL = ("roc_auc", "gini", "ks")
 
 _FEW = 30
 _NEAR_PERFECT = 0.99
@@ -22,6 +30,8 @@ _TOLERABLE = (0.8, 1.25)
 
 
 def run_checks(ranking: Ranking, cut: Cut | None) -> list[str]:
+    if ranking.is_empty:
+        return [f"Nothing can be judged: {NO_ROWS}."]
     hard = _hard_labels(ranking)
     findings = [
         hard,
@@ -46,10 +56,19 @@ def _hard_labels(ranking: Ranking) -> str | None:
     return None
 
 
-def reversed_score(ranking: Ranking) -> str | None:
+def reversed_score(ranking: Ranking, among: int = 1) -> str | None:
+    """``among`` is how many are checked at once, which makes each check stricter (Bonferroni)."""
     if not measure("roc_auc").of(ranking) < 0.5:
         return None
-    auc = interval(ranking, measure("roc_auc"), IntervalOptions())
+    if (
+        among > 1
+        and not interval(ranking, measure("roc_auc"), IntervalOptions(1 - 0.05 / among)).high < 0.5
+    ):
+        return None
+    return reversal(interval(ranking, measure("roc_auc"), IntervalOptions()))
+
+
+def reversal(auc: Estimate) -> str | None:
     if not auc.high < 0.5:
         return None
     return (
@@ -90,19 +109,12 @@ def _tie_at_cut(ranking: Ranking, cut: Cut) -> str | None:
     tie = flagged if cut.threshold is not None and flagged == threshold else passed
     if tie is None or (tie is passed and math.isinf(ceiling)):
         return None
-    sides = [
-        [p.scores.searchsorted(tie, side) for p in ranking.classes] for side in ("left", "right")
-    ]
-    rows, weight = (
-        -np.diff(
-            [sum(p.above(i, name) for p, i in zip(ranking.classes, s, strict=True)) for s in sides]
-        )[0]
-        for name in ("count", "weight")
-    )
+    rows, weight = (total_at(ranking, np.array([tie]), name)[0] for name in (COUNT, WEIGHT))
     volume = ranking.counts_at(threshold).flagged.item()
     if rows < 2:
         return None
-    group = f"{text.count(rows)} rows ({text.percent(weight / ranking.total)}) tie at {tie:.4g}"
+    share, score = text.percent(weight / ranking.total), threshold_text(ranking, tie.item())
+    group = f"{text.count(rows)} rows ({share}) tie at {score}"
     if tie is flagged and rows >= 10 and weight > 0.1 * volume:
         return f"{group}, exactly on the threshold. All are flagged; a hair higher, none would be."
     if tie is passed and volume < 0.95 * ceiling < ceiling < volume + weight:

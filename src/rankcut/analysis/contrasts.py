@@ -46,10 +46,19 @@ def _evidence(metric: Metric, values: Mapping[Hashable, float], one: Contrast, m
     )
 
 
-def _names(names: Sequence[Hashable]) -> str:
+def joined(names: Sequence[Hashable]) -> str:
     if len(names) > 6:
         return f"{', '.join(map(str, names[:5]))} and {len(names) - 5} others"
     return " and ".join(filter(None, [", ".join(map(str, names[:-1])), str(names[-1])]))
+
+
+def reversal_text(models: Sequence[str], noun: str) -> str:
+    """In place of a verdict: the better a reversed score ranks, the worse it would look."""
+    return (
+        f"There is no verdict on the {noun}, because {joined(models)} "
+        f"{'is' if len(models) == 1 else 'are'} clearly reversed, with an AUC under 0.5. A higher "
+        "score must mean more likely positive: negate the score, or check the positive class."
+    )
 
 
 def verdict_text(
@@ -64,7 +73,9 @@ def verdict_text(
     strongest = min(tested, key=lambda one: (one.p_adjusted, one.estimate.p_value))
     evidence = _evidence(metric, values, strongest, many)
     if not strongest.is_clear:
-        between = f"the {len(values)} {noun}. The nearest" if many else _names(list(values))
+        met = {name for one in tested for name in one[:2]}
+        compared = [name for name in values if name in met]
+        between = f"the {len(compared)} {noun}. The nearest" if many else joined(compared)
         return f"There is no clear difference between {between}: {evidence}."
     if noun == "segments" or metric.higher_is_better is None:
         clear = sum(one.is_clear for one in tested)
@@ -78,8 +89,8 @@ def verdict_text(
     if not beaten:
         return f"No model is clearly the best, though two of them differ: {evidence}."
     narrowest = max((own[name] for name in beaten), key=lambda one: one.p_adjusted)
-    rest = f" There is no clear difference between {best} and {_names(close)}." if close else ""
+    rest = f" There is no clear difference between {best} and {joined(close)}." if close else ""
     return (
-        f"{best} is clearly better than {_names(beaten)}: "
+        f"{best} is clearly better than {joined(beaten)}: "
         f"{_evidence(metric, values, narrowest, many)}.{rest}"
     )

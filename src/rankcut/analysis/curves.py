@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rankcut.core.bins import next_above
 from rankcut.core.counts import Counts
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError, LimitError
@@ -42,13 +43,7 @@ def outline_thresholds(ranking: Ranking, most: int) -> Array:
             return every
     marks = ranking.landmarks(max(most // 4, 8))
     # The score after each mark closes its tie group, so that a long tie keeps its corners.
-    after = [
-        part.scores.take(part.scores.searchsorted(marks, "right"), mode="clip")
-        for part in ranking.classes
-        if len(part)
-    ]
-    following = np.where(np.array(after) > marks, after, ranking.score_range[1]).min(axis=0)
-    thresholds = np.union1d(marks, following)
+    thresholds = np.union1d(marks, next_above(ranking, marks))
     keep = np.linspace(0, len(thresholds) - 1, min(most, len(thresholds))).round().astype(int)
     return thresholds[keep][::-1]
 

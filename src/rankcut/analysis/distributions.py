@@ -108,7 +108,7 @@ def distribution_table(ranking: Ranking, edges: Array) -> Table:
         np.abs(np.diff(above, prepend=total, append=0))
         for above, total in ((inner.tp, inner.positives), (inner.fp, inner.negatives))
     )
-    with np.errstate(invalid="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         return {
             "from_score": edges[:-1],
             "to_score": edges[1:],

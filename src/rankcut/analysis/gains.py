@@ -16,12 +16,13 @@ from rankcut.results import Array, Table
 def gains_table(ranking: Ranking, bins: Any, options: IntervalOptions | None) -> Table:
     """A row per bin from the top, with intervals unless ``options`` is None."""
     share = shares_grid(bins, "bins")
-    table, thresholds = ranking.table, ranking.placement.steps.thresholds
+    scored, thresholds = ranking.table, ranking.placement.steps.thresholds
+    table = (ranking.finer or ranking).table
     rows = share * table.total
     positives = np.interp(rows, table.flagged, table.tp)
     rows_in_bin, positives_in_bin = np.diff(rows, prepend=0), np.diff(positives, prepend=0)
-    first = table.flagged.searchsorted((rows - rows_in_bin) * (1 + 1e-12), "right")
-    last = table.flagged.searchsorted(rows * (1 - 1e-12))
+    first = scored.flagged.searchsorted((rows - rows_in_bin) * (1 + 1e-12), "right")
+    last = scored.flagged.searchsorted(rows * (1 - 1e-12))
     with np.errstate(all="ignore"):
         gain = positives / table.positives
         negative_share = np.interp(rows, table.flagged, table.fp) / table.negatives
@@ -77,7 +78,7 @@ def lift_envelope(ranking: Ranking, grid: Any) -> LiftEnvelope:
     if not len(ranking.positive):
         raise NotApplicableError("Lift has no envelope when there are no positives.")
     share = shares_grid(grid, "grid")
-    lift = gain_at_share(ranking.table, share) / share
+    lift = gain_at_share((ranking.finer or ranking).table, share) / share
     corners: list[int] = []
     for new in range(len(share)):
         while len(corners) > 1:

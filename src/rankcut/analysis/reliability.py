@@ -73,12 +73,7 @@ def _isotonic(ranking: Ranking, options: IntervalOptions) -> Table:
     below = ranking.total - ranking.table.flagged[::-1]
     rows = below[rates.searchsorted(observed, "right")] - below[rates.searchsorted(observed)]
     ends = _ends(ranking, observed, scales.spread(draws), rows, options)
-    return {
-        "predicted": edges.astype(float),
-        "observed": observed,
-        "low": np.minimum.accumulate(ends["low"][::-1])[::-1],
-        "high": np.maximum.accumulate(ends["high"]),
-    }
+    return {"predicted": edges.astype(float), "observed": observed, **ends}
 
 
 def _spiegelhalter_terms(ranking: Ranking) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """A sample and an operating point in plain words."""
 
 import math
+from collections.abc import Iterable
 from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Any
 
@@ -9,9 +10,11 @@ import numpy as np
 from rankcut import text
 from rankcut.core.ranking import Ranking
 from rankcut.inference.design import unit_counts
-from rankcut.inputs.request import Labels
+from rankcut.inputs.request import Labels, LeftOut
 from rankcut.metrics.needs import not_probabilities
+from rankcut.metrics.probability import certain_rows
 from rankcut.metrics.registry import METRICS
+from rankcut.results import Estimate
 
 
 def threshold_text(ranking: Ranking, threshold: Any, *, shorten: bool = True) -> str:
@@ -46,8 +49,10 @@ def money_clause(share: float, profit: float, caught: float) -> str:
     return clause
 
 
-def sample_sentence(ranking: Ranking, labels: Labels, n_omitted: int) -> str:
+def sample_sentence(ranking: Ranking, labels: Labels, left_out: LeftOut) -> str:
     """Who is in the sample, and how they count."""
+    if ranking.is_empty:
+        return f"No rows to judge{left_out_clause(left_out)}"
     rate = text.percent(ranking.prevalence, 1)
     parts = [
         text.plural(ranking.n_rows, "row"),
@@ -59,8 +64,24 @@ def sample_sentence(ranking: Ranking, labels: Labels, n_omitted: int) -> str:
         parts.append(f"restated for a prevalence of {rate}")
     else:
         parts.append(f"{rate} of the {'weight' if ranking.is_weighted else 'rows'}")
-    omitted = f"; {text.plural(n_omitted, 'row')} with missing values omitted" if n_omitted else ""
-    return ", ".join(parts) + omitted
+    return ", ".join(parts) + left_out_clause(left_out)
+
+
+def left_out_clause(left_out: LeftOut) -> str:
+    clause = ""
+    if left_out.omitted:
+        clause = f"; {text.plural(left_out.omitted, 'row')} with missing values omitted"
+    if left_out.unlabelled:
+        clause += f" ({left_out.unlabelled:,} with no label)"
+    if left_out.weightless:
+        clause += f"; {text.plural(left_out.weightless, 'row')} of zero weight left out"
+    return clause
+
+
+def why_undefined(estimates: Iterable[Estimate]) -> list[str]:
+    """A sentence for each distinct reason. The notes explain an infinite loss."""
+    reasons = (one.reason for one in estimates if one.reason and not math.isinf(one.low))
+    return [f"Some figures are undefined: {reason}." for reason in dict.fromkeys(reasons)]
 
 
 def sample_notes(ranking: Ranking) -> list[str]:
@@ -68,6 +89,17 @@ def sample_notes(ranking: Ranking) -> list[str]:
     notes = []
     if reason := not_probabilities(ranking):
         notes.append(f"Brier score, log loss, calibration and net benefit are left out: {reason}.")
+    elif (found := certain_rows(ranking))[0]:
+        infinite = ", which makes log loss infinite" * bool(found[1])
+        notes.append(
+            f"The calibration slope and intercept leave out {text.plural(found[0], 'row')} with a "
+            f"score of exactly 0 or 1. That score was wrong in {found[1]:,} of them{infinite}."
+        )
+    if ranking.finer:
+        notes.append(
+            "The probabilities saturate at 0 or 1, so ROC AUC, Gini, average precision, KS and "
+            "their curves follow the model's decision_function, which still orders those rows."
+        )
     if ranking.error_bounds:
         bounds = (f"{METRICS[n].label} by at most {b:.1e}" for n, b in ranking.error_bounds.items())
         notes.append(f"Scores were grouped on a fine grid, which moves {', '.join(bounds)}.")

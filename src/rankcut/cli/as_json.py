@@ -24,12 +24,14 @@ def as_json(findings: Findings, outcomes: list[Outcome]) -> str:
         "rows": sample.n_rows,
         "positives": sample.n_positives,
         "omitted": sample.n_omitted,
+        "left_out": sample.left_out._asdict(),
         "pos_label": sample.labels.positive,
         "prevalence": sample.prevalence,
         "confidence_level": options.confidence_level,
         "n_resamples": options.n_resamples,
         "seed": options.rng,
         "cut": findings.cut and findings.cut.arguments,
+        "by": findings.grid.by,
         "reference": findings.reference,
         "models": {name: _model(model) for name, model in findings.models.items()},
         **_comparison(findings.between_models),
@@ -42,7 +44,7 @@ def _strict(value: Any) -> Any:
     """JSON has no NaN and no infinity, so both become null."""
     if isinstance(value, Mapping):
         return {key: _strict(item) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_strict(item) for item in value]
     if isinstance(value, np.generic):
         value = value.item()
@@ -51,7 +53,10 @@ def _strict(value: Any) -> Any:
 
 def _estimate(estimate: Estimate) -> dict[str, Any]:
     fields = {n: getattr(estimate, n) for n in ("value", "low", "high", "se", "method")}
-    reason = estimate.reason or ("it is infinite" if math.isinf(estimate.value) else None)
+    infinite = [name for name in ("value", "low", "high") if math.isinf(fields[name])]
+    reason = estimate.reason
+    if infinite and not reason:
+        reason = "it is infinite" if "value" in infinite else f"{' and '.join(infinite)}: no limit"
     return fields | ({"reason": reason} if reason else {})
 
 
@@ -102,6 +107,7 @@ def _point(model: Model) -> dict[str, Any] | None:
         return None
     return {
         "threshold": point.threshold,
+        "threshold_text": point.threshold_text,
         **{cell: getattr(point, cell) for cell in CELLS},
         **_rates(model.rates),
         "in_sample": point.is_chosen,
@@ -120,8 +126,10 @@ def _segment(segment: Segment) -> dict[str, Any]:
         "segment": segment.name,
         "rows": segment.evaluation.n_rows,
         "positives": segment.evaluation.n_positives,
+        "omitted": segment.evaluation.n_omitted,
+        "left_out": segment.evaluation.left_out._asdict(),
         "metrics": _estimates(segment.metrics),
         "error_bounds": segment.evaluation.error_bounds,
         "point": _rates(segment.rates),
-        "psi": segment.psi,
+        "psi": segment.psi.value,
     }

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import click
 
 from rankcut import text
+from rankcut.analysis.wording import threshold_text, why_undefined
 from rankcut.cli.findings import Comparison, Findings, Model
 from rankcut.cli.gate import Outcome
 from rankcut.display import aligned
@@ -37,7 +38,9 @@ def _sections(findings: Findings, outcomes: list[Outcome]) -> Iterator[str]:
     yield section(
         f"Summary, with {text.level(findings.options.confidence_level)} intervals",
         aligned(_side_by_side({name: model.metrics for name, model in models.items()})),
-        _paragraphs([*notes, *_reasons(e for m in models.values() for e in m.metrics.values())]),
+        _paragraphs(
+            [*notes, *why_undefined(e for m in models.values() for e in m.metrics.values())]
+        ),
     )
     if findings.between_models:
         yield section("Comparison", _comparison(findings.between_models))
@@ -47,15 +50,13 @@ def _sections(findings: Findings, outcomes: list[Outcome]) -> Iterator[str]:
         yield section(f"Gains of {name}", aligned(_gains(model)))
     for name, model in models.items():
         if model.segments:
-            yield section(f"Segments of {name}", _segments(model, findings))
+            yield section(
+                f"Segments of {name}{findings.grid.by_clause}", _segments(model, findings)
+            )
     checks = [f"- {lead[name]}{check}" for name, model in models.items() for check in model.checks]
     yield section("Checks", _paragraphs(checks or ["Nothing to raise."]))
     if outcomes:
         yield section("Requirements", _paragraphs(outcome.sentence for outcome in outcomes))
-
-
-def _reasons(estimates: Iterable[Estimate]) -> list[str]:
-    return [f"Some figures are undefined: {one.reason}." for one in estimates if one.reason]
 
 
 def _shown(name: str, estimates: Mapping[str, Estimate]) -> str:
@@ -105,6 +106,7 @@ def _gains(model: Model) -> list[Sequence[str]]:
     def percent(share: float) -> str:
         return text.percent(share, 1)
 
+    ranking = model.evaluation.ranking
     table: list[Sequence[str]] = [
         ["Top", "scores", "rows", "positives", "rate", "gain", "negatives", "lift", "KS"]
     ]
@@ -114,7 +116,9 @@ def _gains(model: Model) -> list[Sequence[str]]:
         table.append(
             [
                 f"{100 * row['share']:.4g}%",
-                f"{row['min_score']:.4g} to {row['max_score']:.4g}",
+                " to ".join(
+                    threshold_text(ranking, row[end].item()) for end in ("min_score", "max_score")
+                ),
                 *(text.count(row[name]) for name in ("rows", "positives")),
                 *(percent(row[name]) for name in ("rate", "gain", "negative_share")),
                 lift.describe(lambda value: text.number(value, 2)),
@@ -126,17 +130,26 @@ def _gains(model: Model) -> list[Sequence[str]]:
 
 def _segments(model: Model, findings: Findings) -> str:
     rates = list(model.segments[0].rates)
-    ranking = [["", "rows", "positives", "ROC AUC", "Average precision", "KS", "PSI"]]
+    name_of = findings.grid.name_of
+    omitted = ["omitted"] * bool(model.evaluation.n_omitted)
+    ranking = [["", "rows", *omitted, "positives", "ROC AUC", "Average precision", "KS", "PSI"]]
     at_cut = [["At the shared threshold", *(METRICS[name].label for name in rates)]]
-    notes = [f"PSI is the drift of the scores from those of {findings.reference}."]
+    unlabelled = ", in every row that has one" * bool(omitted)
+    notes = [
+        f"PSI is the drift of the scores from those of {name_of(findings.reference)}{unlabelled}."
+    ]
     for one in model.segments:
-        sizes = f"{one.evaluation.n_rows:,}", f"{one.evaluation.n_positives:,}"
+        own, called = one.evaluation, name_of(one.name)
+        sizes = (f"{n:,}" for n in (own.n_rows, *[own.n_omitted] * len(omitted), own.n_positives))
         metrics = (_shown(name, one.metrics) for name in ("roc_auc", "average_precision", "ks"))
-        ranking.append([str(one.name), *sizes, *metrics, f"{one.psi:.3f}"])
-        at_cut.append([str(one.name), *(_shown(name, one.rates) for name in rates)])
+        psi = "undefined" if one.psi.reason else f"{one.psi.value:.3f}"
+        ranking.append([called, *sizes, *metrics, psi])
+        at_cut.append([called, *(_shown(name, one.rates) for name in rates)])
         if reason := one.metrics["roc_auc"].reason:
             what = "AUC" if math.isnan(one.metrics["roc_auc"].value) else "interval"
-            notes.append(f"{one.name} has no {what}: {reason}.")
+            notes.append(f"{called} has no {what}: {reason}.")
+        if one.psi.reason:
+            notes.append(f"{called} has no PSI: {one.psi.reason}.")
     if worst := max(max(s.evaluation.error_bounds.values(), default=0) for s in model.segments):
         notes.append(f"The score grid moves a segment's AUC or KS by at most {worst:.1e}.")
     if model.between_segments:

@@ -18,6 +18,27 @@ def number(written: str) -> float:
         raise click.BadParameter(f"{written!r} is not a number or a percentage.") from None
 
 
+def _threshold(written: str) -> float:
+    """Whole numbers too large for a float keep every digit, as such scores do."""
+    value = number(written)
+    return int(written) if abs(value) >= 2**53 and written.lstrip("-").isdecimal() else value
+
+
+class _OnceEach(click.Command):
+    """Refuses an option that is given twice, where click would silently keep the last."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for one in given:
+            if (
+                isinstance(one, click.Option)
+                and not (one.multiple or one.is_flag)
+                and given.count(one) > 1
+            ):
+                raise click.UsageError(f"{one.opts[-1]} is given more than once. Keep one.")
+        return super().parse_args(ctx, args)
+
+
 _SHARE: dict[str, Any] = {"type": number, "metavar": "SHARE"}
 _EXAMPLES = """\b
 Examples:
@@ -28,7 +49,7 @@ Examples:
       --payoff tp=amount,fp=-5 --require "roc_auc.low>=0.9" --json
   cat scores.csv | rankcut report - --label y --score p --min-precision 90%
 
-Exit status: 0 done, 1 a --require failed, 2 bad input or usage.
+Exit status: 0 done, 1 a --require failed, 2 bad input, usage or output.
 """
 
 
@@ -38,7 +59,7 @@ def rankcut() -> None:
     """Judge a binary classifier: how well it ranks, where to cut, and whether it beats another."""
 
 
-@rankcut.command(epilog=_EXAMPLES)
+@rankcut.command(cls=_OnceEach, epilog=_EXAMPLES)
 @click.argument("file")
 @click.option("--label", required=True, metavar="COLUMN", help="The true classes.")
 @click.option(
@@ -53,7 +74,17 @@ def rankcut() -> None:
 @click.option("--weight", metavar="COLUMN", help="Sampling weights.")
 @click.option("--counts", metavar="COLUMN", help="How many identical rows each row is.")
 @click.option("--cluster", metavar="COLUMN", help="Rows that belong together, such as a patient's.")
-@click.option("--by", metavar="COLUMN", help="Also judge each segment, and its drift.")
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="COLUMN",
+    help="Also judge each segment, and its drift. Repeat it to cross columns.",
+)
+@click.option(
+    "--date-order",
+    type=click.Choice(["dmy", "mdy", "ymd"]),
+    help="Of segments such as 01/02/2026, where it decides their order.",
+)
 @click.option("--reference", metavar="SEGMENT", help="The segment to compare the others with.")
 @click.option("--prevalence", **_SHARE, help="Restate for this share of positives.")
 @click.option(
@@ -67,7 +98,7 @@ def rankcut() -> None:
     default="raise",
     help="Refuse missing values (the default), or leave their rows out.",
 )
-@click.option("--threshold", type=number, metavar="SCORE", help="Cut: flag score >= this.")
+@click.option("--threshold", type=_threshold, metavar="SCORE", help="Cut: flag score >= this.")
 @click.option("--top", **_SHARE, help="Cut: flag at most this share, as 5% or 0.05.")
 @click.option("--top-n", type=int, metavar="ROWS", help="Cut: flag at most this many.")
 @click.option("--min-precision", **_SHARE, help="Cut: at least this precision.")
@@ -107,7 +138,7 @@ def rankcut() -> None:
 def report(**options: Any) -> int:
     """Judge the scores in FILE.
 
-    FILE is CSV, TSV, Parquet, JSON lines or Excel, or - for standard input. Cut options combine;
+    FILE is CSV, Parquet, JSON, Excel or the like, or - for standard input. Cut options combine;
     with none, the cut is the KS point.
     """
     from rankcut.cli.run_report import run_report
@@ -115,7 +146,7 @@ def report(**options: Any) -> int:
     return run_report(options)
 
 
-@rankcut.command()
+@rankcut.command(cls=_OnceEach)
 @click.option(
     "-o",
     "--output",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rankcut import text
 from rankcut.analysis.contrasts import Contrast
 from rankcut.analysis.gains import gains_table
+from rankcut.collection import Collection
 from rankcut.collection.grid import Grid
 from rankcut.collection.tables import RANK_METRICS
 from rankcut.errors import InputError, NotApplicableError, UnreachableError
@@ -32,7 +33,7 @@ class Segment(NamedTuple):
     evaluation: Evaluation
     metrics: dict[str, Estimate]
     rates: dict[str, Estimate]
-    psi: float
+    psi: Estimate
 
 
 class Comparison(NamedTuple):
@@ -90,10 +91,12 @@ def examine(
 
 
 def _segment_called(grid: Grid, name: str) -> Hashable:
-    by_name = {str(part): part for part in grid.parts}
-    if name not in by_name:
-        raise InputError(f"No segment is called {name!r}. There are {text.listing(by_name)}.")
-    return by_name[name]
+    """A crossed segment goes by its printed name, or by its values with commas between."""
+    by_name = {grid.name_of(part): part for part in grid.parts}
+    for printed, part in by_name.items():
+        if name == printed or (isinstance(part, tuple) and name == ",".join(map(str, part))):
+            return part
+    raise InputError(f"No segment is called {name!r}. There are {text.listing(by_name)}.")
 
 
 def _model(
@@ -117,7 +120,7 @@ def _model(
         point.estimates(None, options) if point else {},
         validate(ranking, cut, options) if cut and can_validate else None,
         gains_table(ranking, bins, options),
-        evaluation.checks(at=cut),
+        Collection(grid).checks(at=cut),
         _segments(grid, cut, options, reference) if grid.parts else [],
         between,
     )

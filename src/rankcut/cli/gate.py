@@ -43,9 +43,13 @@ class Outcome(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        found = f"undefined ({self.reason})" if math.isnan(self.value) else f"{self.value:.6g}"
+        limit = number(re.split("[<>]=?", self.requirement)[-1])
+        found = (
+            "undefined" if math.isnan(self.value) else text.apart_from(self.value, limit, digits=6)
+        )
+        why = f" ({self.reason})" if self.reason and not self.passed else ""
         verdict = "Met" if self.passed else "Failed"
-        return text.printable(f"{verdict}: {self.requirement} is {found} for {self.subject}.")
+        return text.printable(f"{verdict}: {self.requirement} is {found}{why} for {self.subject}.")
 
 
 def parse(written: str, models: list[str]) -> Requirement:
@@ -81,28 +85,31 @@ def _subjects(written: str | None, models: list[str]) -> list[tuple[str, ...]]:
 
 
 def judge(requirement: Requirement, findings: Findings) -> Iterator[Outcome]:
-    """NaN meets no comparison, so an undefined value fails."""
-    for subject, estimate in _estimates(requirement, findings):
-        value = getattr(estimate, requirement.field)
-        passed = _COMPARISONS[requirement.comparison](value, requirement.limit)
-        yield Outcome(requirement.written, subject, value, bool(passed), estimate.reason)
-
-
-def _estimates(requirement: Requirement, findings: Findings) -> Iterator[tuple[str, Estimate]]:
-    name, options = requirement.metric, findings.options
-    if name == "psi":
-        for (model,) in requirement.subjects:
-            worst = max(findings.models[model].segments, key=lambda segment: segment.psi)
-            yield f"{model} in {worst.name}", Estimate(worst.psi)
-        return
-    at_cut = "cut" in lookup(name).needs
+    """NaN meets no comparison, so an undefined value fails. So does a clearly reversed model."""
+    reversed_models = findings.grid.reversed_models()
     for models in requirement.subjects:
-        if at_cut and findings.cut is None:
-            found = Estimate(math.nan, p_value=math.nan, reason="one class gives no cut")
-        else:
-            asked = measure(name, findings.cut if at_cut else None)
-            if len(models) == 2:
-                found = findings.grid.difference(asked, models[0], models[1], options)
-            else:
-                found = interval(findings.grid.overall[models[0]].ranking, asked, options)
-        yield " minus ".join(models), found
+        subject, estimate = _estimate(requirement.metric, models, findings)
+        value, reason = getattr(estimate, requirement.field), estimate.reason
+        passed = bool(_COMPARISONS[requirement.comparison](value, requirement.limit))
+        if culprit := next((model for model in models if model in reversed_models), None):
+            passed, reason = (
+                False,
+                f"the score {culprit} is clearly reversed, with an AUC under 0.5",
+            )
+        yield Outcome(requirement.written, subject, value, passed, reason)
+
+
+def _estimate(name: str, models: tuple[str, ...], findings: Findings) -> tuple[str, Estimate]:
+    """What a requirement is judged on, and whose it is."""
+    grid, subject = findings.grid, " minus ".join(models)
+    if name == "psi":
+        segments = findings.models[models[0]].segments
+        worst = max(segments, key=lambda one: (math.isnan(one.psi.value), one.psi.value))
+        return f"{subject} in {grid.name_of(worst.name)}", worst.psi
+    at_cut = "cut" in lookup(name).needs
+    if at_cut and findings.cut is None:
+        return subject, Estimate(math.nan, p_value=math.nan, reason="one class gives no cut")
+    asked = measure(name, findings.cut if at_cut else None)
+    if len(models) == 2:
+        return subject, grid.difference(asked, models[0], models[1], findings.options)
+    return subject, interval(grid.overall[models[0]].ranking, asked, findings.options)

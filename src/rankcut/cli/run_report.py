@@ -18,11 +18,12 @@ from rankcut.inference.options import IntervalOptions
 from rankcut.inputs.file import File
 from rankcut.inputs.files import input_paths
 from rankcut.inputs.request import Payoff, Request
+from rankcut.inputs.segments import segment_columns
 from rankcut.metrics.cut import FLOORS, Cut
 from rankcut.metrics.registry import CELLS
+from rankcut.output import PAGE_SUFFIXES, REPORT_SUFFIXES, check_writable, suffix_among, write_whole
 
 REQUIREMENT_FAILED = 1
-_SUFFIXES = (".html", ".png", ".svg", ".pdf")
 
 
 def run_report(given: Mapping[str, Any]) -> int:
@@ -38,8 +39,12 @@ def run_report(given: Mapping[str, Any]) -> int:
     options = IntervalOptions(given["confidence"], None, given["n_resamples"], given["seed"])
     requirements = [gate.parse(one, list(request.scores)) for one in given["requirements"]]
     _check_output(given, file)
-    if request.by is None and (given["reference"] or any(r.metric == "psi" for r in requirements)):
-        raise InputError("--reference and a requirement on psi need segments: add --by.")
+    if request.by is None and (
+        given["reference"] or given["date_order"] or any(r.metric == "psi" for r in requirements)
+    ):
+        raise InputError(
+            "--reference, --date-order and a requirement on psi need segments: add --by."
+        )
 
     collection = collect(request, given["prevalence"])
     findings = examine(collection.grid, cut, options, given["bins"], given["reference"])
@@ -63,7 +68,8 @@ def _request(given: Mapping[str, Any], file: File) -> Request:
         counts=given["counts"],
         cluster=given["cluster"],
         payoff=None if given["payoff"] is None else _payoff(given["payoff"]),
-        by=given["by"],
+        by=segment_columns(given["by"], file) if given["by"] else None,
+        date_order=given["date_order"],
         nan_policy=given["nan_policy"],
     )
 
@@ -102,10 +108,8 @@ def _check_output(given: Mapping[str, Any], file: File) -> None:
         is_stdin = file.path == "-" and os.path.samestat(output.stat(), os.fstat(0))
         if is_stdin or any(output.samefile(path) for path in input_paths(file)):
             raise InputError(f"The output {output} is the input file. Choose another name.")
-    if output.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"The output must end in {', '.join(_SUFFIXES)}; got {output.name}.")
-    if not output.parent.is_dir():
-        raise InputError(f"Cannot write {output}: the folder {output.parent} does not exist.")
+    suffix_among(output, REPORT_SUFFIXES)
+    check_writable(output)
 
 
 def _write(
@@ -119,14 +123,11 @@ def _write(
         "n_resamples": options.n_resamples,
         "rng": options.rng,
     }
-    import matplotlib
-
-    matplotlib.use("Agg")
-    if path.suffix.lower() == ".html":
+    if path.suffix.lower() in PAGE_SUFFIXES:
         from rankcut.reporting import report
 
         report(result, **how).save(path)
     else:
-        from rankcut import plot
+        from rankcut.plot.pages import sheet_bytes
 
-        plot.save_figure(plot.sheet(result, **how), path)
+        write_whole(path, sheet_bytes(result, path.suffix, **how))

@@ -3,19 +3,21 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from rankcut.analysis.contrasts import contrast_table
+from rankcut import text
+from rankcut.analysis.checks import WARN_OF_REVERSAL
+from rankcut.analysis.contrasts import contrast_table, joined
 from rankcut.analysis.net_benefit import net_benefit_difference_table
 from rankcut.analysis.swaps import swap_table
 from rankcut.collection import tables
 from rankcut.collection.grid import Grid, Key, Relation
 from rankcut.core.ranking import Ranking
 from rankcut.display import Display, Displayed
-from rankcut.errors import InputError, NotApplicableError
+from rankcut.errors import InputError, NotApplicableError, ReversedScoreWarning, warn
 from rankcut.inference.options import IntervalOptions, Seed
 from rankcut.metrics.cut import Cut, as_cut
 from rankcut.metrics.measure import measure
 from rankcut.point import Point
-from rankcut.results import Estimate, announce, frame
+from rankcut.results import Estimate, Frozen, announce, frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +29,7 @@ class UnknownMemberError(InputError, KeyError):
     __str__ = InputError.__str__
 
 
-class Collection(Displayed, Mapping[Hashable, Any]):
+class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
     """Several evaluations. Get one from `compare`, `segments` or `cross_validate`.
 
     It maps the names of its segments or folds, or else of its models, to evaluations. With
@@ -42,8 +44,18 @@ class Collection(Displayed, Mapping[Hashable, Any]):
     True
     """
 
+    grid: Grid
+
     def __init__(self, grid: Grid) -> None:
-        self.grid = grid
+        self._hold(grid=grid)
+
+    def _warn_if_reversed(self, names: Iterable[str] = WARN_OF_REVERSAL) -> None:
+        if any(name in WARN_OF_REVERSAL for name in names) and (
+            found := self.grid.reversed_models() | self.grid.reversed_segments()
+        ):
+            finding = next(iter(found.values()))
+            more = f" The same goes for {joined(list(found)[1:])}." if len(found) > 1 else ""
+            warn(text.printable(f"{next(iter(found))}: {finding}{more}"), ReversedScoreWarning)
 
     @property
     def relation(self) -> Relation:
@@ -87,9 +99,8 @@ class Collection(Displayed, Mapping[Hashable, Any]):
         ['north', 'south']
         """
         found = self.grid.values(measure(name, at, **options))
-        undefined = {key: one for key, one in found.items() if one.reason}
-        announce({f"{name} of {tables.key_label(self.grid, k)}": e for k, e in undefined.items()})
-        return tables.values_series(self.grid, name, {k: e.value for k, e in found.items()})
+        self._warn_if_reversed([name])
+        return tables.values_series(self.grid, name, found)
 
     def summary(
         self,
@@ -104,7 +115,8 @@ class Collection(Displayed, Mapping[Hashable, Any]):
 
         Models stand side by side. Segments get a row per metric, with their ``rows`` and the
         ``reason`` for any NaN, and share the threshold that ``at`` gives on all the rows. Folds
-        give the mean, its corrected interval, and the spread ``std``.
+        give the mean, its corrected interval, and the spread ``std``; a threshold that the labels
+        help to choose comes from the other folds.
 
         Examples
         --------
@@ -117,10 +129,12 @@ class Collection(Displayed, Mapping[Hashable, Any]):
             metrics = tables.default_metrics(self.grid, at_cut=at is not None)
         measures = {n: measure(n, at) for n in ([metrics] if isinstance(metrics, str) else metrics)}
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
-        return tables.summary_frame(self.grid, measures, options)
+        table = tables.summary_frame(self.grid, measures, options)
+        self._warn_if_reversed()
+        return table
 
     def at(self, cut: Cut | float | None = None, /, **arguments: Any) -> dict[Hashable, Point]:
-        """Each member's operating point. Segments share one threshold.
+        """Each member's operating point, at the threshold that `summary` uses.
 
         Examples
         --------
@@ -128,14 +142,12 @@ class Collection(Displayed, Mapping[Hashable, Any]):
         >>> points["north"].threshold == points["south"].threshold
         True
         """
-        grid, asked = self.grid, measure("share", as_cut(cut, **arguments))
-        cuts = {model: grid.shared(asked, model).cut for model in grid.models}
-        return {
-            key.model if key.part is None else key.part if len(cuts) == 1 else tuple(key): one.at(
-                cuts[key.model]
-            )
-            for key, one in grid.cells.items()
-        }
+        grid, asked = self.grid, as_cut(cut, **arguments)
+
+        def name(key: Key) -> Hashable:
+            return key.model if key.part is None else tuple(key) if grid.models[1:] else key.part
+
+        return {name(key): one.at(grid.cut_for(key, asked)) for key, one in grid.cells.items()}
 
     def difference(
         self,
@@ -163,6 +175,7 @@ class Collection(Displayed, Mapping[Hashable, Any]):
         how = IntervalOptions(confidence_level, method, n_resamples, rng)
         found = self.grid.difference(measure(name, at, **options), first, second, how)
         announce({f"the difference in {name}": found})
+        self._warn_if_reversed([name])
         return found
 
     def differences(
@@ -190,6 +203,7 @@ class Collection(Displayed, Mapping[Hashable, Any]):
         how = IntervalOptions(confidence_level, method, n_resamples, rng)
         found = self.grid.contrasts(measure(name, at, **options), how, reference)
         announce({f"{one.first} minus {one.second}": one.estimate for one in found})
+        self._warn_if_reversed([name])
         return frame(contrast_table(found), ["first", "second"])
 
     def verdict(
@@ -268,7 +282,8 @@ class Collection(Displayed, Mapping[Hashable, Any]):
     def psi(self, reference: Hashable = None, *, bins: int = 10) -> "pd.Series":
         """Each segment's population stability index against ``reference``, by default the first.
 
-        Under 0.1 is commonly read as stable, and over 0.25 as a real shift.
+        Under 0.1 is commonly read as stable, and over 0.25 as a real shift. It uses every row
+        that has a score, with a label or not.
 
         Examples
         --------
@@ -286,10 +301,10 @@ class Collection(Displayed, Mapping[Hashable, Any]):
         []
         """
         grid = self.grid
-        members = {tables.key_label(grid, k): e for k, e in grid.cells.items()}
-        members = grid.overall or members
+        members = grid.overall or {grid.label(key): one for key, one in grid.cells.items()}
         lead = len(members) > 1
-        return [f"{n}: {c}" if lead else c for n, e in members.items() for c in e.checks(at=at)]
+        found = [f"{n}: {c}" if lead else c for n, e in members.items() for c in e.checks(at=at)]
+        return found + [f"{n}: {c}" for n, c in grid.reversed_segments().items()]
 
     def display(self) -> Display:
         return tables.display(self.grid)

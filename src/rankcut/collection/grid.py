@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import combinations
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rankcut import text
-from rankcut.analysis.contrasts import Contrast, verdict_text
+from rankcut.analysis.checks import reversal, reversed_score
+from rankcut.analysis.contrasts import Contrast, joined, reversal_text, verdict_text
 from rankcut.analysis.stability import stability_indexes
+from rankcut.collection.held_out import HeldOut
+from rankcut.core.caching import cached
+from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError, NotApplicableError, UnreachableError
 from rankcut.evaluation import Evaluation
 from rankcut.inference.assurance import resolve
@@ -21,6 +25,7 @@ from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure
 from rankcut.metrics.needs import applies, require
+from rankcut.metrics.registry import METRICS
 from rankcut.progress import tracked
 from rankcut.results import Array, Estimate
 
@@ -37,26 +42,43 @@ class Key(NamedTuple):
     part: Hashable
 
 
+@dataclass(frozen=True, eq=False)
 class Grid:
     """Models always share their rows. Parts are segments ("disjoint") or folds.
 
     ``overall`` holds each model's evaluation over all the rows, which folds do not have.
-    ``overlap`` is the size of a fold's test set over that of its training set.
+    Segments have ``by``, the names of their columns, and where rows were omitted ``scored``,
+    every row that has a score. Folds have ``held_out`` and ``overlap``, which is the size of a
+    test set over that of a training set.
     """
 
-    def __init__(
-        self,
-        relation: Relation,
-        cells: Mapping[Key, Evaluation],
-        overall: Mapping[str, Evaluation],
-        overlap: float = 0.0,
-    ) -> None:
-        self.relation = relation
-        self.cells = dict(cells)
-        self.overall = dict(overall)
-        self.overlap = overlap
-        self.models = list(dict.fromkeys(key.model for key in cells))
-        self.parts = list(dict.fromkeys(key.part for key in cells if key.part is not None))
+    relation: Relation
+    cells: Mapping[Key, Evaluation]
+    overall: Mapping[str, Evaluation]
+    _: KW_ONLY
+    by: tuple[str, ...] = ()
+    scored: Mapping[Key, Ranking] = field(default_factory=dict)
+    held_out: HeldOut | None = None
+    overlap: float = 0.0
+
+    @cached
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(key.model for key in self.cells))
+
+    @cached
+    def parts(self) -> list[Hashable]:
+        return list(dict.fromkeys(key.part for key in self.cells if key.part is not None))
+
+    @property
+    def by_clause(self) -> str:
+        """Names the segments' columns, if they have names."""
+        return f" by {' and '.join(self.by)}" if any(self.by) else ""
+
+    def name_of(self, part: Hashable) -> str:
+        """What to call a model, a segment or a fold. A crossed segment names its columns."""
+        if isinstance(part, tuple) and len(self.by) > 1:
+            return ", ".join(f"{name}={value}" for name, value in zip(self.by, part, strict=True))
+        return f"fold {part}" if self.relation == "folds" and isinstance(part, int) else str(part)
 
     @classmethod
     def paired(cls, evaluations: Mapping[str, Evaluation]) -> "Grid":
@@ -65,7 +87,7 @@ class Grid:
     def of_model(self, model: str) -> "Grid":
         cells = {key: one for key, one in self.cells.items() if key.model == model}
         overall = {name: one for name, one in self.overall.items() if name == model}
-        return Grid(self.relation, cells, overall, self.overlap)
+        return replace(self, cells=cells, overall=overall)
 
     def of_part(self, part: Hashable) -> "Grid":
         return Grid.paired({model: self.cells[Key(model, part)] for model in self.models})
@@ -74,34 +96,41 @@ class Grid:
         known = text.listing([*self.models, *self.parts], 30)
         return InputError(f"{text.listing(names)}: no such models or parts. There are {known}.")
 
-    def shared(self, measure: Measure, model: str) -> Measure:
-        """Segments share the threshold that the cut gives on all the rows."""
-        if measure.cut is None or self.relation != "disjoint":
-            return measure
-        return measure._replace(cut=Cut(resolve(self.overall[model].ranking, measure.cut)[0]))
+    def cut_for(self, key: Key, cut: Cut) -> Cut:
+        """Segments share the threshold that the cut gives on all the rows. A fold's comes from
+        the other folds, if the labels help to choose it.
+        """
+        if self.relation == "disjoint":
+            return Cut(resolve(self.overall[key.model].ranking, cut)[0])
+        if self.held_out and isinstance(key.part, int) and cut.reads_labels:
+            return Cut(self.held_out.threshold(key.model, key.part, cut, self.cells[key].ranking))
+        return cut
+
+    def _in_cell(self, key: Key, measure: Measure) -> Measure:
+        return (
+            measure if measure.cut is None else measure._replace(cut=self.cut_for(key, measure.cut))
+        )
+
+    def _undefined_in_a_fold(self, error: UnreachableError) -> Estimate:
+        if self.relation != "folds":
+            raise error
+        return Estimate(math.nan, reason=str(error).rstrip("."))
 
     def values(self, measure: Measure) -> dict[Key, Estimate]:
         """Each cell's value, with no interval."""
         found = {}
-        by_model = {model: self.shared(measure, model) for model in self.models}
         for key, one in self.cells.items():
-            asked = by_model[key.model]
             try:
+                asked = self._in_cell(key, measure)
                 fixed = asked if asked.cut is None else settle(one.ranking, asked).fixed
                 value, reason = fixed.value(one.ranking)
+                found[key] = Estimate(value, reason=reason)
             except UnreachableError as error:
-                if self.relation != "folds":
-                    raise
-                value, reason = math.nan, str(error).rstrip(".")
-            found[key] = Estimate(value, reason=reason)
+                found[key] = self._undefined_in_a_fold(error)
         return found
 
-    def estimates(
-        self, measures: Mapping[str, Measure], options: IntervalOptions
-    ) -> dict[Key, dict[str, Estimate]]:
-        """Each cell's estimates; for folds, each model's mean. A metric is skipped for a model
-        that it does not apply to, unless it applies to none.
-        """
+    def _applicable(self, measures: Mapping[str, Measure]) -> dict[str, dict[str, Measure]]:
+        """By model. A metric is skipped for one that it does not apply to, unless that is all."""
         asked: dict[str, dict[str, Measure]] = {model: {} for model in self.models}
         for name, measure in measures.items():
             unfit = {
@@ -110,14 +139,31 @@ class Grid:
             if len(unfit) == len(self.models):
                 require(measure.metric, unfit[self.models[0]].ranking)
             for model in asked.keys() - unfit.keys():
-                asked[model][name] = self.shared(measure, model)
-        if self.relation == "folds":
-            return {
-                Key(model, None): {n: self._mean(model, m, options) for n, m in some.items()}
-                for model, some in asked.items()
-            }
-        cells = tracked(self.cells.items(), len(self.cells), "Intervals")
-        return {key: intervals(one.ranking, asked[key.model], options) for key, one in cells}
+                asked[model][name] = measure
+        return asked
+
+    def estimates(
+        self, measures: Mapping[str, Measure], options: IntervalOptions
+    ) -> dict[Key, dict[str, Estimate]]:
+        """Each cell's estimates; for folds, each model's mean."""
+        if self.relation != "folds":
+            return self.cell_estimates(measures, options)
+        return {
+            Key(model, None): {n: self._mean(model, m, options) for n, m in some.items()}
+            for model, some in self._applicable(measures).items()
+        }
+
+    def cell_estimates(
+        self, measures: Mapping[str, Measure], options: IntervalOptions
+    ) -> dict[Key, dict[str, Estimate]]:
+        asked, found = self._applicable(measures), {}
+        for key, one in tracked(self.cells.items(), len(self.cells), "Intervals"):
+            try:
+                own = {name: self._in_cell(key, m) for name, m in asked[key.model].items()}
+                found[key] = intervals(one.ranking, own, options)
+            except UnreachableError as error:
+                found[key] = dict.fromkeys(asked[key.model], self._undefined_in_a_fold(error))
+        return found
 
     def fold_values(self, model: str, measure: Measure) -> Array:
         return np.array([one.value for one in self.of_model(model).values(measure).values()])
@@ -144,7 +190,9 @@ class Grid:
         if first == second:
             raise InputError(f"A difference needs two segments, but both are {first!r}.")
         one, other = (self.cells[Key(self.models[0], part)].ranking for part in (first, second))
-        return difference(one, other, self.shared(measure, self.models[0]), options, paired=False)
+        return difference(
+            one, other, self._in_cell(Key(self.models[0], first), measure), options, paired=False
+        )
 
     def _between_models(
         self, measure: Measure, first: str, second: str, options: IntervalOptions
@@ -194,7 +242,36 @@ class Grid:
             Contrast(*pair, one, p) for pair, one, p in zip(pairs, found, adjusted, strict=True)
         ]
 
+    def reversed_models(self) -> dict[str, str]:
+        """The finding on each model whose score is clearly reversed."""
+        if self.relation != "folds":
+            found = {model: reversed_score(one.ranking) for model, one in self.overall.items()}
+        else:
+            auc = Measure(METRICS["roc_auc"], {}, None)
+            found = {m: reversal(self._mean(m, auc, IntervalOptions())) for m in self.models}
+        return {model: finding for model, finding in found.items() if finding}
+
+    def reversed_segments(self) -> dict[str, str]:
+        """The same by name for each segment, unless its model is reversed as a whole."""
+        whole = self.reversed_models()
+        found = {
+            self.label(key): reversed_score(one.ranking, among=len(self.parts))
+            for key, one in self.cells.items()
+            if self.relation == "disjoint" and key.model not in whole
+        }
+        return {name: finding for name, finding in found.items() if finding}
+
+    def label(self, key: Key) -> str:
+        """What to call a cell in a legend or a message."""
+        if key.part is None:
+            return key.model
+        part = self.name_of(key.part)
+        return part if len(self.models) == 1 else f"{key.model}, {part}"
+
     def verdict(self, measure: Measure, contrasts: list[Contrast]) -> str:
+        noun = "segments" if self.compares_segments else "models"
+        if reversed_models := self.reversed_models():
+            return reversal_text(list(reversed_models), noun)
         values: dict[Hashable, float]
         if self.relation == "folds":
             values = {m: float(self.fold_values(m, measure).mean()) for m in self.models}
@@ -203,19 +280,40 @@ class Grid:
         else:
             found = Grid.paired(self.overall).values(measure)
             values = {key.model: one.value for key, one in found.items()}
-        noun = "segments" if self.compares_segments else "models"
-        return verdict_text(measure.metric, values, contrasts, noun)
+        words = verdict_text(
+            measure.metric,
+            {self.name_of(name): value for name, value in values.items()},
+            [
+                o._replace(first=self.name_of(o.first), second=self.name_of(o.second))
+                for o in contrasts
+            ],
+            noun,
+        )
+        if self.compares_segments and (reversed_parts := self.reversed_segments()):
+            words += f" The score is clearly reversed in {joined(list(reversed_parts))}."
+        return words
 
-    def stability(self, reference: Hashable, n_bins: int) -> dict[Key, float]:
+    def stability(self, reference: Hashable, n_bins: int) -> dict[Key, Estimate]:
         """Each cell's population stability index against its model's reference segment."""
         if self.relation != "disjoint":
             raise NotApplicableError("The stability index compares segments: use rk.segments.")
         reference = self.parts[0] if reference is None else reference
         if reference not in self.parts:
             raise self.unknown(reference)
-        found: dict[Key, float] = {}
+        found = dict.fromkeys(self.cells, Estimate(math.nan, reason="no row has a score"))
         for model in self.models:
-            rankings = {key: one.ranking for key, one in self.of_model(model).cells.items()}
-            indexes = stability_indexes(rankings[Key(model, reference)], rankings.values(), n_bins)
-            found.update(zip(rankings, indexes, strict=True))
-        return {key: found[key] for key in self.cells}
+            rankings = {k: r for k, r in self._with_scores(model).items() if not r.is_empty}
+            if (base := rankings.get(Key(model, reference))) is None:
+                why = f"no row of the reference, {self.name_of(reference)}, has a score"
+                found |= dict.fromkeys(rankings, Estimate(math.nan, reason=why))
+            else:
+                indexes = stability_indexes(base, rankings.values(), n_bins)
+                found.update(zip(rankings, map(Estimate, indexes), strict=True))
+        return found
+
+    def _with_scores(self, model: str) -> dict[Key, Ranking]:
+        """Drift needs no labels. Without them a prevalence cannot be applied, in any segment."""
+        judged = {key: one.ranking for key, one in self.cells.items() if key.model == model}
+        if self.scored and any(self.scored[key].n_rows > one.n_rows for key, one in judged.items()):
+            return {key: self.scored[key] for key in judged}
+        return judged

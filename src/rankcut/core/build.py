@@ -18,6 +18,7 @@ def build_ranking(
     sums: Mapping[str, Array],
     rows: Array | None = None,
     clusters: Array | None = None,
+    cluster_ids: Array | None = None,
 ) -> Ranking:
     """Split by class and sort. The result shares no memory with the arguments.
 
@@ -26,7 +27,9 @@ def build_ranking(
     """
     tallied = tally(is_positive, scores, sums) if rows is None and clusters is None else None
     if tallied is None:
-        return Ranking(*_sorted_classes(is_positive, scores, sums, rows, clusters))
+        return Ranking(
+            *_sorted_classes(is_positive, scores, sums, rows, clusters), cluster_ids=cluster_ids
+        )
     missed = tallied.missed
     rest = _sorted_classes(
         is_positive[missed], scores[missed], {n: v[missed] for n, v in sums.items()}, None, None

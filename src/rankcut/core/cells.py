@@ -82,7 +82,11 @@ class GriddedRanking(Ranking):
 def combined(rankings: Sequence[Ranking]) -> Ranking:
     """The rows of all ``rankings``. Cells that overlap become one, with its bounds worked anew."""
     if not any(isinstance(ranking, GriddedRanking) for ranking in rankings):
-        return Ranking(*map(merged, zip(*(r.classes for r in rankings), strict=True)))
+        finer = [ranking.finer for ranking in rankings if ranking.finer]
+        return Ranking(
+            *map(merged, zip(*(r.classes for r in rankings), strict=True)),
+            finer=combined(finer) if len(finer) == len(rankings) else None,
+        )
     ends = zip(*map(_ranges, rankings), strict=True)
     cells = Cells.covering(*map(np.concatenate, ends))
     keep_losses = cells.lowest[0] >= 0 and cells.highest[-1] <= 1

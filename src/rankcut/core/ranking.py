@@ -22,6 +22,8 @@ class Ranking:
     ``fixed_prevalence`` says that the ratio of the classes was given rather than sampled.
     ``error_bounds`` is empty unless scores were rounded down onto a grid; it then holds the most
     that this can have moved each metric it names. ``origin`` is what a resample was drawn from.
+    ``finer`` holds the same rows under scores that order those whose probabilities saturate.
+    ``cluster_ids`` gives the id behind each cluster code, where a segment has renumbered them.
     """
 
     def __init__(
@@ -32,6 +34,8 @@ class Ranking:
         fixed_prevalence: bool = False,
         error_bounds: Mapping[str, float] | None = None,
         origin: "Ranking | None" = None,
+        finer: "Ranking | None" = None,
+        cluster_ids: Array | None = None,
     ) -> None:
         self.positive = positive
         self.negative = negative
@@ -39,10 +43,23 @@ class Ranking:
         self.fixed_prevalence = fixed_prevalence
         self.error_bounds = error_bounds or {}
         self.origin = origin
+        self.finer = finer
+        self.cluster_ids = cluster_ids
         self.placement: Placement = (
             origin.placement if origin else Placement(positive.scores, negative.scores)
         )
         self.memo: dict[object, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what was worked out from the rows, which is larger than they are."""
+        state = {name: value for name, value in vars(self).items() if name != "table"}
+        placement = Placement(self.positive.scores, self.negative.scores)
+        return state | {"placement": placement, "memo": {}}
+
+    @property
+    def is_empty(self) -> bool:
+        """Only a segment can be: one in which no row has both a label and a score."""
+        return not (len(self.positive) or len(self.negative))
 
     @property
     def total(self) -> Any:
@@ -54,7 +71,7 @@ class Ranking:
 
     @property
     def prevalence(self) -> Any:
-        return self.positive.total / self.total
+        return np.float64(np.nan) if self.is_empty else self.positive.total / self.total
 
     @property
     def is_weighted(self) -> bool:
@@ -71,6 +88,8 @@ class Ranking:
     @cached
     def score_range(self) -> tuple[Any, Any]:
         present = [part.scores for part in self.classes if len(part)]
+        if not present:
+            return np.inf, -np.inf
         return min(scores[0] for scores in present), max(scores[-1] for scores in present)
 
     @property
@@ -154,6 +173,10 @@ class Ranking:
             parts.append(part.pooled(starts[occupied], edges[occupied]))
         return Ranking(*parts, fixed_prevalence=self.fixed_prevalence)
 
+    def emptied(self) -> "Ranking":
+        """A ranking of the same kind with no rows."""
+        return Ranking(*(part.between(slice(0)) for part in self.classes))
+
     def factor_for(self, prevalence: float) -> float:
         """What to multiply the negatives' weights by for the positives to make this share."""
         if not (len(self.positive) and len(self.negative)):
@@ -167,6 +190,9 @@ class Ranking:
             self.negative.scaled(factor),
             fixed_prevalence=fixed_prevalence,
             error_bounds=self.error_bounds,
+            finer=self.finer
+            and self.finer.with_negatives_scaled(factor, fixed_prevalence=fixed_prevalence),
+            cluster_ids=self.cluster_ids,
         )
 
 

@@ -122,6 +122,11 @@ class ClassScores:
         names = self.additive_names()
         return ClassScores(scores, {n: np.add.reduceat(self.column(n), starts) for n in names})
 
+    def between(self, entries: slice) -> "ClassScores":
+        """Some consecutive entries, without where they came from."""
+        sums = {name: values[..., entries] for name, values in self.sums.items()}
+        return ClassScores(self.scores[entries], sums)
+
     def scaled(self, factor: Any) -> "ClassScores":
         """The same rows with every weight multiplied by ``factor``."""
         sums = {

@@ -103,3 +103,11 @@ def run_starts(ordered: Array) -> Array:
     is_start = np.ones(len(ordered), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=is_start[1:])
     return np.flatnonzero(is_start)
+
+
+def compact(ids: list[Array]) -> list[Array]:
+    """The same ids in the same order, renumbered if they lie too far apart to index an array."""
+    if max(int(some.max(initial=0)) for some in ids) < 2 * sum(map(len, ids)):
+        return ids
+    codes = np.unique(np.concatenate(ids), return_inverse=True)[1]
+    return np.split(codes, np.cumsum([len(some) for some in ids[:-1]]))

@@ -10,6 +10,7 @@ from rankcut.core.counts import Counts
 from rankcut.core.ranking import Ranking, memoized
 from rankcut.core.scores import SQUARED, WEIGHT, ClassScores
 from rankcut.metrics.at_cut import total_of
+from rankcut.metrics.needs import NO_ROWS
 from rankcut.metrics.registry import BOTH, Need
 from rankcut.results import Array
 
@@ -91,6 +92,8 @@ def denominator(ranking: Ranking, counts: Counts, cells: Sequence[tuple[str, ...
 def too_little(ranking: Ranking, needs: tuple[Need, ...]) -> str | None:
     """Why no interval can be trusted, if so."""
     positive, negative, either = unit_counts(ranking)
+    if not either:
+        return NO_ROWS
     if either < 2:
         return f"there is only one {'cluster' if ranking.is_clustered else 'row'}"
     for name, found in (("positive", positive), ("negative", negative)):

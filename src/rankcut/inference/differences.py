@@ -35,6 +35,7 @@ def difference(
     if not paired and not first.is_clustered:
         singles = interval(first, measure, options), interval(second, measure, options)
         return independent_difference(*singles, sizes=(first.n_rows, second.n_rows))
+    first, second = measure.subject(first), measure.subject(second)
     pair = settle(first, measure), settle(second, measure)
     method = choose_method(pair[0].rule, options.method)
     estimate = Estimate(

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rankcut.core.ranking import Ranking
+from rankcut.core.scores import WEIGHT, ClassScores
 from rankcut.inference import design, scales, variance
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import edges_at
@@ -28,12 +29,38 @@ def finish(
     low, high = (float(end) for end in ends)
     if math.isnan(low) or math.isnan(high):
         return replace(estimate, reason="it is undefined in the resamples")
+    if measure.cut is None and not all(map(len, ranking.classes)):
+        others = _if_the_absent_class_came(ranking, measure, estimate.confidence_level)
+        low, high = min(low, *others), max(high, *others)
     if estimate.method != "delong" and high - low <= 1e-12 * abs(value) < math.inf:
         size = design.information(ranking, measure.metric.needs)
         critical = scales.critical_value((1 - estimate.confidence_level) / 2)
         low, high = scales.allowing_for_unseen(value, size, critical, bounds)
     low, high = min(max(low, bounds[0]), value), max(min(high, bounds[1]), value)
     return replace(estimate, low=low, high=high, se=float(se))
+
+
+def _if_the_absent_class_came(ranking: Ranking, measure: Measure, level: float) -> list[float]:
+    """The metric if the class that never occurred had the largest share that Wilson's interval
+    allows, and the share that the scores predict if that is less.
+    """
+    most = scales.wilson(
+        0.0, design.information(ranking, ()), scales.critical_value((1 - level) / 2)
+    )[1]
+    seen = max(ranking.classes, key=len)
+    predicted = (
+        seen.weighted_sum(np.abs(seen.scores - float(seen is ranking.positive))) / seen.total
+    )
+
+    def value(share: float) -> float:
+        present, absent = (
+            ClassScores(seen.scores, {WEIGHT: seen.column(WEIGHT) * part})
+            for part in (1 - share, share)
+        )
+        parts = (present, absent) if seen is ranking.positive else (absent, present)
+        return float(measure.of(Ranking(*parts)))
+
+    return [value(most), value(min(predicted, most) or most)]
 
 
 def by_formula(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rankcut.core.bins import next_above
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError
 from rankcut.inference import design, formulas, scales, variance
@@ -20,6 +21,9 @@ from rankcut.metrics.needs import require
 from rankcut.results import Array, Estimate
 
 _DELONG_METRICS = ("roc_auc", "gini")
+# One is a straight line of another, so a cut that is best for one is best for each.
+_YOUDEN_FAMILY = {"youden", "balanced_accuracy", "ks_gap"}
+_ROUNDING = 1e-9
 
 
 class Settled(NamedTuple):
@@ -62,6 +66,8 @@ def edges_for(ranking: Ranking, settled: Settled) -> Array:
         chosen = settled.rule.cut.threshold is None
         return (edges_around if chosen else edges_at)(ranking, settled.fixed.cut.threshold)
     edges = ranking.landmarks(RESOLUTION)
+    if "probability" in settled.rule.metric.needs:  # so that no score is pooled down to 0
+        edges = np.union1d(edges, next_above(ranking, edges[edges == 0]))
     return np.union1d(edges, ece_edges(ranking)) if settled.rule.metric.name == "ece" else edges
 
 
@@ -88,14 +94,18 @@ def intervals(
         if settled.reason:
             continue
         if measure.cut is None and math.isinf(settled.value):
-            found[name] = replace(estimate, low=settled.value, high=settled.value)
+            why = measure.metric.infinite and measure.metric.infinite(ranking)
+            found[name] = replace(estimate, low=settled.value, high=settled.value, reason=why)
         elif method.startswith("bootstrap"):
             passes.setdefault(measure.cut or name, {})[name] = settled
         else:
-            found[name] = formulas.by_formula(ranking, settled.fixed, estimate, options)
+            found[name] = formulas.by_formula(
+                measure.subject(ranking), settled.fixed, estimate, options
+            )
     for group in passes.values():
-        for name, resampled in _resample_all(ranking, group, options).items():
-            found[name] = _from_resamples(ranking, group[name], found[name], resampled, options)
+        own = next(iter(group.values())).rule.subject(ranking)
+        for name, resampled in _resample_all(own, group, options).items():
+            found[name] = _from_resamples(own, group[name], found[name], resampled, options)
     return found
 
 
@@ -138,15 +148,14 @@ def _from_resamples(
             se = max(se, formulas.at_threshold(ranking, measure, smooth=False)[1])
         size = formulas.denominator(ranking, measure)
         # With ties a cut can jump to flagging nobody, which no Wilson interval reaches.
-        wilson_low, high = scales.wilson_from_se(value, se, size, critical)
-        low = wilson_low if low > 0 else 0
+        wilson_low, wilson_high = scales.wilson_from_se(value, se, size, critical)
+        low, high = wilson_low if low > _ROUNDING else 0, wilson_high if high < 1 - _ROUNDING else 1
     elif estimate.method == "bootstrap-corrected" and measure.metric.overshoot:
         low = scales.lowered_on_arcsine(value, scales.quantiles(both.draws[:, 1], [1 - tail])[0])
         high = value + critical * se - (median - value)
     elif estimate.method == "bootstrap-corrected" and math.isfinite(median - value):
         # Resamples repeat the estimate's own bias, though only in part for a maximum.
-        is_maximum = settled.rule.cut is not None and settled.rule.cut.aim is measure.metric
-        shift = (3 if is_maximum else 2) * (median - value)
+        shift = (3 if _is_maximum(settled.rule) else 2) * (median - value)
         low, high = min(low, low - shift), max(high, high - shift)
     is_ratio = measure.metric.bounds[1] == math.inf and "payoff" not in measure.metric.needs
     if measure.cut and is_ratio and value in measure.metric.bounds:
@@ -154,6 +163,14 @@ def _from_resamples(
         filled = formulas.by_formula(ranking, measure, replace(estimate, method="delta"), options)
         low, high = min(low, filled.low), max(high, filled.high)
     return formulas.finish(ranking, measure, estimate, se, (low, high))
+
+
+def _is_maximum(measure: Measure) -> bool:
+    """Whether the cut is chosen to make this very metric as large as it can be."""
+    if measure.cut is None:
+        return False
+    names = {measure.cut.aim.name, measure.metric.name}
+    return len(names) == 1 or names <= _YOUDEN_FAMILY
 
 
 def _is_pinned(measure: Measure) -> bool:

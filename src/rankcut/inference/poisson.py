@@ -39,7 +39,7 @@ class Redraw:
 
     def __call__(self, rng: np.random.Generator, size: int) -> Array:
         shape = size, len(self._offsets)
-        words = rng.bit_generator.random_raw(-(-shape[0] * shape[1] // 4))
+        words = rng.integers(2**64, size=-(-shape[0] * shape[1] // 4), dtype=np.uint64)
         levels = words.view(np.uint16)[: shape[0] * shape[1]].reshape(shape) & (_QUANTILES - 1)
         draws: Array = _table().take(levels + self._offsets, mode="wrap")
         draws *= self._step

@@ -59,7 +59,9 @@ def _without_money(ranking: Ranking) -> Ranking:
         )
         for part in ranking.classes
     )
-    return Ranking(*parts, fixed_prevalence=ranking.fixed_prevalence)
+    return Ranking(
+        *parts, fixed_prevalence=ranking.fixed_prevalence, cluster_ids=ranking.cluster_ids
+    )
 
 
 def resample(

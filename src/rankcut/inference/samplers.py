@@ -8,7 +8,7 @@ import numpy as np
 
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, MONEY, SQUARED, WEIGHT, ClassScores
-from rankcut.core.sorting import sort_with_order
+from rankcut.core.sorting import compact, sort_with_order
 from rankcut.inference.poisson import Redraw
 from rankcut.results import Array
 
@@ -94,17 +94,15 @@ class UnitSampler:
         clustered = rankings[0].is_clustered
         entries = []
         starts = iter([0, *self._ends])
-        for part, outline in zip(parts, pooled, strict=True):
+        owned = compact([units for ranking in rankings for units in _units(ranking)])
+        for part, outline, owners in zip(parts, pooled, owned, strict=True):
             lengths = np.diff(part.scores.searchsorted(outline.scores), append=len(part))
             cells = np.arange(len(outline)).repeat(lengths)
-            owners = part.clusters if clustered else part.rows
             entries += [(owners, cells + next(starts), part.column(n)) for n in self._names]
         units, columns, values = (np.concatenate(some) for some in zip(*entries, strict=True))
         repeats = np.zeros(int(units.max()) + 1)
-        for part in parts:
-            repeats[part.clusters if clustered else part.rows] = (
-                1 if clustered else part.column(COUNT)
-            )
+        for part, owners in zip(parts, owned, strict=True):
+            repeats[owners] = 1 if clustered else part.column(COUNT)
         blocks, rates = _deal(units, columns, values, repeats, rng)
         self._redraw = Redraw(np.ones(len(rates)), 1 / rates)
         self._matrix = _totals(blocks.take(units), columns, values, (len(rates), self._ends[-1]))
@@ -122,6 +120,14 @@ class UnitSampler:
     def split(self, rng: np.random.Generator, size: int) -> list[Ranking]:
         multiples = self._redraw(rng, size)
         return [*self._rankings(multiples), *self._rankings((multiples == 0).astype(float))]
+
+
+def _units(ranking: Ranking) -> list[Any]:
+    """Each class's clusters, or else its rows, numbered as in every other ranking."""
+    if not ranking.is_clustered:
+        return [part.rows for part in ranking.classes]
+    ids = ranking.cluster_ids
+    return [part.clusters if ids is None else ids[part.clusters] for part in ranking.classes]
 
 
 def _deal(

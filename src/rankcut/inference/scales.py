@@ -83,7 +83,11 @@ def quantiles(draws: Array, levels: list[float]) -> Array:
     """Order statistics down the first axis, skipping NaN. Infinite draws count."""
     ordered = np.sort(draws, axis=0)
     last = np.maximum(np.count_nonzero(~np.isnan(draws), axis=0) - 1, 0)
-    ranks = np.rint(np.multiply.outer(levels, last)).astype(int)
+    # Counted from the nearer end, so that a statistic and its complement get mirrored ends.
+    tails = np.minimum(levels, np.subtract(1, levels)).round(12)
+    ranks = np.rint(np.multiply.outer(tails, last)).astype(int)
+    upper = np.greater(levels, 0.5)
+    ranks[upper] = last - ranks[upper]
     return np.take_along_axis(ordered, ranks, axis=0)
 
 

@@ -71,7 +71,10 @@ class Validation:
             for name in ("precision", "recall", "profit", "money_caught")
             if name in self.expected
         )
-        where = f"{self.threshold.low:.4g} and {self.threshold.high:.4g}"
+        low, high = self.threshold.low, self.threshold.high
+        # Enough digits that two scores which differ are not shown as one.
+        digits = next((n for n in range(4, 17) if f"{low:.{n}g}" != f"{high:.{n}g}"), 6)
+        where = f"{low:.{digits}g} and {high:.{digits}g}"
         misses = (
             f" The limits were out of reach in {text.percent(1 - self.reachable)} of resamples."
         )

@@ -8,6 +8,7 @@ import numpy as np
 from rankcut.core.counts import Counts
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import SQUARED, WEIGHT
+from rankcut.core.sorting import compact
 from rankcut.inference.design import effective_sizes, unit_counts
 from rankcut.metrics.measure import Measure
 from rankcut.metrics.registry import Influence
@@ -93,14 +94,14 @@ def variance(ranking: Ranking, influence: Influence, *, unbiased: bool = True) -
 
 
 def _terms_by_unit(ranking: Ranking, measure: Measure) -> Array:
-    """The terms, indexed by cluster or by input row. The latest are kept for the next pair."""
+    """The terms, in order of cluster or of input row. The latest are kept for the next pair."""
     key = (measure, measure.cut and type(measure.cut.threshold))
     kept_key, terms = ranking.memo.get("terms by unit", (None, None))
     if kept_key != key:
         found = _terms(ranking, influence_of(ranking, measure), unbiased=True)
         terms = found[0]
         if not ranking.is_clustered:
-            rows = [part.rows for part in ranking.classes if part.rows is not None]
+            rows = compact([part.rows for part in ranking.classes if part.rows is not None])
             terms = np.zeros(max(int(some.max(initial=0)) for some in rows) + 1)
             terms[rows[0]], terms[rows[1]] = found
         ranking.memo["terms by unit"] = key, terms
@@ -109,6 +110,12 @@ def _terms_by_unit(ranking: Ranking, measure: Measure) -> Array:
 
 def variance_of_difference(rankings: Sequence[Ranking], measures: Sequence[Measure]) -> float:
     """For two rankings that share rows or clusters."""
-    shorter, longer = sorted(map(_terms_by_unit, rankings, measures), key=len)
-    shared = len(shorter)
-    return _sum_of_squares(longer[:shared] - shorter) + _sum_of_squares(longer[shared:])
+    terms = [*map(_terms_by_unit, rankings, measures)]
+    ids = [ranking.cluster_ids for ranking in rankings if ranking.cluster_ids is not None]
+    if not ids:
+        return _sum_of_squares(terms[0] - terms[1])
+    (few, fewer_terms), (many, gaps) = sorted(zip(ids, terms, strict=True), key=lambda p: len(p[0]))
+    places, gaps = many.searchsorted(few).clip(max=len(many) - 1), gaps.copy()
+    is_shared = many[places] == few
+    gaps[places[is_shared]] -= fewer_terms[is_shared]
+    return _sum_of_squares(gaps) + _sum_of_squares(fewer_terms[~is_shared])

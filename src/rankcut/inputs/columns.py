@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping
 from decimal import Decimal
+from itertools import compress
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -38,19 +39,32 @@ def is_pandas(values: Any) -> bool:
     return pandas is not None and isinstance(values, pandas.Series | pandas.DataFrame)
 
 
-def column_of(data: Any, name: str) -> Any:
-    """A named column of a mapping or an eager data frame."""
-    if isinstance(data, Mapping) or is_pandas(data):
-        names, table = list(data), data
-    else:
-        import narwhals.stable.v2 as nw
+def is_table(values: Any) -> bool:
+    """Whether this is a data frame in memory."""
+    is_2d = len(getattr(values, "shape", ())) == 2
+    return is_2d and (is_pandas(values) or hasattr(values, "schema"))
 
-        table = nw.from_native(data, eager_only=True, pass_through=True)
-        if not isinstance(table, nw.DataFrame):
-            raise InputError(f"data must be a data frame or a path, not {type(data).__name__}.")
-        names = table.columns
-    position_of(name, names)
-    return table[name]
+
+def _table_of(data: Any) -> Any:
+    if isinstance(data, Mapping) or is_pandas(data):
+        return data
+    import narwhals.stable.v2 as nw
+
+    table = nw.from_native(data, eager_only=True, pass_through=True)
+    if not isinstance(table, nw.DataFrame):
+        raise InputError(f"data must be a data frame or a path, not {type(data).__name__}.")
+    return table
+
+
+def names_of(data: Any) -> list[Any]:
+    """The columns of a mapping or an eager data frame."""
+    table = _table_of(data)
+    return list(table if isinstance(table, Mapping) or is_pandas(table) else table.columns)
+
+
+def column_of(data: Any, name: str) -> Any:
+    position_of(name, names_of(data))
+    return _table_of(data)[name]
 
 
 def position_of(name: str, names: list[Any]) -> int:
@@ -94,17 +108,68 @@ def _narwhals_series(values: Any, name: str) -> Any:
     import narwhals.stable.v2 as nw
 
     values = nw.to_native(values, pass_through=True)
-    pyarrow = sys.modules.get("pyarrow")
-    if pyarrow and isinstance(values, pyarrow.Array):
-        values = pyarrow.chunked_array([values])
-    if pyarrow and isinstance(getattr(values, "type", None), pyarrow.DictionaryType):
-        values = values.cast(values.type.value_type)
     found = nw.from_native(values, allow_series=True, pass_through=True)
     if isinstance(found, nw.DataFrame):
-        return _only_column(found, name)[:, 0]
+        return _narwhals_series(_only_column(found, name)[:, 0], name)
+    pyarrow = sys.modules.get("pyarrow")
+    if pyarrow and isinstance(values, pyarrow.Array | pyarrow.ChunkedArray):
+        return _from_arrow(values, name)
     if not isinstance(found, nw.Series):
         raise InputError(f"{name} must hold values. Pass a lazy frame as data= and name a column.")
-    return found
+    if found.dtype in (nw.Int128, nw.UInt128):  # NumPy has no such type
+        return np.array(found.to_list())
+    return _single_values(found, name)
+
+
+def _single_values(column: Any, name: str) -> Any:
+    if column.dtype.is_nested():
+        raise not_single(name, column.dtype)
+    return column
+
+
+def not_single(name: str, kind: object) -> InputError:
+    return InputError(
+        f"{name} must hold single values, but has type {kind}. Make a column of the one field or "
+        "item that you mean, and pass that."
+    )
+
+
+def _from_arrow(values: Any, name: str) -> Any:
+    import narwhals.stable.v2 as nw
+    import pyarrow as pa
+
+    chunks = pa.chunked_array([values]) if isinstance(values, pa.Array) else values
+    if isinstance(chunks.type, pa.DictionaryType):
+        if not chunks.num_chunks:
+            return np.empty(0)
+        plain = [
+            chunk.cast(pa.dictionary(pa.int32(), _computable(chunks.type.value_type)))
+            for chunk in chunks.chunks
+        ]
+        coded = pa.chunked_array(plain).unify_dictionaries().combine_chunks()
+        if chunks.type.ordered:
+            return _in_given_order(
+                coded.indices.fill_null(-1).to_numpy(), coded.dictionary.to_pylist()
+            )
+        chunks = pa.chunked_array([coded.dictionary_decode()])
+    return _single_values(
+        nw.from_native(chunks.cast(_computable(chunks.type)), series_only=True), name
+    )
+
+
+def _computable(arrow_type: Any) -> Any:
+    """Polars exports text and bytes as views, on which Arrow can compute little."""
+    import pyarrow as pa
+
+    plain = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
+    return plain.get(str(arrow_type), arrow_type)
+
+
+def _in_given_order(codes: Array, values: list[Any]) -> OrderedCategories:
+    """Without the values that no row has."""
+    is_used = np.bincount(codes + 1, minlength=len(values) + 1)[1:] > 0
+    renumbered = np.append(is_used.cumsum() - 1, -1).take(codes)
+    return OrderedCategories(renumbered, list(compress(values, is_used)))
 
 
 def _numpy_array(values: Any, name: str) -> Array:
@@ -156,24 +221,44 @@ def plain_numbers(column: Any) -> Array | None:
 
 def numbers(column: Any, name: str) -> Numbers:
     """Real numbers. Floats keep their width, and integers stay so only if floats would round."""
-    values = plain_numbers(column)
-    if values is None:
-        values = _from_objects(categories(column), name)
+    plain = plain_numbers(column)
+    values = _from_objects(categories(column), name) if plain is None else plain
     if values.dtype.kind == "f":
         lowest = values.min()
-        return Numbers(values, None if lowest == lowest else np.isnan(values))
+        missing = None if lowest == lowest else np.isnan(values)
+        if plain is None or (missing is not None and not isinstance(column, np.ndarray)):
+            values = _without_rounding(column, values)
+        return Numbers(values, missing)
     if values.itemsize == 8 and max(int(values.max()), -int(values.min())) > _LARGEST_EXACT_INTEGER:
         return Numbers(values, None)
     return Numbers(values.astype(np.float64), None)
+
+
+def _without_rounding(column: Any, floats: Array) -> Array:
+    """Integers that became floats to make room for NaN, again as integers if that rounded them."""
+    if not np.fmax.reduce(np.abs(floats)) >= _LARGEST_EXACT_INTEGER:
+        return floats
+    codes, values = categories(column)
+    if all(isinstance(value, int) for value in values):
+        for dtype in (np.int64, np.uint64):
+            if np.iinfo(dtype).min <= min(values) and max(values) <= np.iinfo(dtype).max:
+                return np.array([*values, 0], dtype).take(codes)
+    return floats
 
 
 def _from_objects(column: Categories, name: str) -> Array:
     for code, value in enumerate(column.values):
         if not isinstance(value, Real | Decimal):
             position = int(np.argmax(column.codes == code))
+            is_vector = hasattr(value, "__len__") and not isinstance(value, str | bytes)
+            way_out = (
+                "Take the positive class's item from each"
+                if is_vector
+                else "Convert it to numbers first"
+            )
             raise InputError(
                 f"{name} must hold real numbers, but has {text.listing([value])} at position "
-                f"{position:,}. Convert it to numbers first."
+                f"{position:,}. {way_out}."
             )
     return np.array([*column.values, np.nan], np.float64).take(column.codes)
 
@@ -190,12 +275,13 @@ def categories(column: Any) -> Categories:
     import pandas as pd
 
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
-        used = column.cat.remove_unused_categories().cat
-        return OrderedCategories(used.codes.to_numpy(np.intp), used.categories.tolist())
+        return _in_given_order(column.cat.codes.to_numpy(np.intp), column.cat.categories.tolist())
     try:
         codes, values = pd.factorize(column)
     except TypeError as error:
-        raise InputError(f"A column must hold single values ({error}).") from error
+        raise InputError(
+            f"A column must hold single values ({error}). Take one item from each."
+        ) from error
     listed = (pd.Index(values) if values.dtype.kind in "mM" else values).tolist()
     return Categories(codes, [v.item() if isinstance(v, np.generic) else v for v in listed])
 
@@ -218,12 +304,33 @@ def _narwhals_categories(column: Any) -> Categories:
 
     if (values := plain_numbers(column)) is not None and not column.null_count():
         return categories(values)
-    if column.dtype in (nw.Categorical, nw.Enum):
+    if column.dtype in (nw.Datetime, nw.Duration):
+        return _times(column)
+    if column.dtype == nw.Enum:
+        order = list(column.dtype.categories)
+        return _in_given_order(_codes(column.cast(nw.String), order), order)
+    if column.dtype == nw.Categorical:
         column = column.cast(nw.String)
     if column.dtype.is_float():
         column = column.fill_nan(None)
-    distinct = column.drop_nulls().unique(maintain_order=True).to_list()
+    is_missing = column.null_count() == len(column)
+    distinct = [] if is_missing else column.drop_nulls().unique(maintain_order=True).to_list()
+    return Categories(_codes(column, distinct), distinct)
+
+
+def _codes(column: Any, distinct: list[Any]) -> Array:
+    import narwhals.stable.v2 as nw
+
     if not distinct:
-        return Categories(np.full(len(column), -1), [])
+        return np.full(len(column), -1)
     codes = column.replace_strict(distinct, list(range(len(distinct))), return_dtype=nw.Int32)
-    return Categories(codes.fill_null(-1).to_numpy(), distinct)
+    return np.asarray(codes.fill_null(-1).to_numpy())
+
+
+def _times(column: Any) -> Categories:
+    """Through pandas, as Python's own times stop at microseconds."""
+    import pandas as pd
+
+    times = pd.Series(column.to_numpy())
+    zone = getattr(column.dtype, "time_zone", None)
+    return categories(times.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else times)

@@ -52,6 +52,8 @@ def outcomes(column: Any, pos_label: Any) -> Outcomes:
     if values is not None and (found := _zeros_and_ones(values, pos_label)):
         return found
     codes, seen = categories(column)
+    if all(type(label) is float and label in (0, 1) for label in seen):
+        seen = [int(label) for label in seen]  # floats only to make room for NaN
     labels = name_classes(seen, pos_label)
     is_positive = codes == (seen.index(labels.positive) if labels.positive in seen else len(seen))
     return Outcomes(is_positive, codes < 0 if codes.min() < 0 else None, labels)

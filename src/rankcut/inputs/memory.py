@@ -1,56 +1,62 @@
 """Turn checked rows into a ranking per model and segment."""
 
-from collections.abc import Hashable, Iterable
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
 
 from rankcut.core.build import build_ranking
 from rankcut.core.ranking import Ranking
-from rankcut.errors import InputError
-from rankcut.inputs.columns import Categories, OrderedCategories
-from rankcut.inputs.request import MISSING_SEGMENT, Dataset
-from rankcut.inputs.rows import Rows
+from rankcut.core.scores import COUNT, WEIGHT
+from rankcut.inputs.request import Dataset, LeftOut, Segment
+from rankcut.inputs.rows import Dropped, Rows
+from rankcut.inputs.segments import Segments
+from rankcut.results import Array
 
 
 def dataset_of(rows: Rows) -> Dataset:
-    if len(rows.scores) > 1 and rows.kept is None:
-        rows = rows._replace(kept=np.arange(len(rows.is_positive)))
     segments = {} if rows.by is None else _by_segment(rows._replace(by=None), rows.by)
-    return Dataset(_by_model(rows), segments, rows.labels, rows.n_omitted)
+    return Dataset(_by_model(rows), segments, rows.labels, rows.left_out)
 
 
-def _by_model(rows: Rows) -> dict[str, Ranking]:
-    pairing = rows.kept if len(rows.scores) > 1 else None
+def _by_model(rows: Rows, cluster_ids: Array | None = None) -> dict[str, Ranking]:
+    pairing = None
+    if len(rows.scores) > 1:
+        pairing = np.arange(len(rows.is_positive)) if rows.kept is None else rows.kept
     return {
-        model: build_ranking(rows.is_positive, scores, rows.sums, pairing, rows.clusters)
+        model: build_ranking(
+            rows.is_positive, scores, rows.sums, pairing, rows.clusters, cluster_ids
+        )
         for model, scores in rows.scores.items()
     }
 
 
-def _by_segment(rows: Rows, by: Categories) -> dict[Hashable, dict[str, Ranking]]:
-    codes = (by.codes + 1).astype(np.uint16)  # 16 bits get NumPy's radix sort
-    members = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
-    found = {
-        value: _by_model(rows.take(positions))
-        for value, positions in zip([None, *by.values], members, strict=False)
-        if len(positions)
-    }
-    names = segment_names(found, in_order=isinstance(by, OrderedCategories))
-    return {name: found[value] for value, name in names.items()}
+def _members(by: Segments) -> list[Array]:
+    ends = np.bincount(by.codes, minlength=len(by.names)).cumsum()[:-1]
+    return np.split(by.codes.argsort(kind="stable"), ends)  # 16 bits get NumPy's radix sort
 
 
-def segment_names(values: Iterable[Any], *, in_order: bool = False) -> dict[Any, Hashable]:
-    """Segment values in display order, each with its name. None is the missing segment."""
-    values = list(values)
-    present = [value for value in values if value is not None]
-    try:
-        present = present if in_order else sorted(present)
-    except TypeError:
-        present.sort(key=str)
-    names = {value: value for value in present}
-    if len(present) < len(values):
-        if MISSING_SEGMENT in names:
-            raise InputError(f"A segment is called {MISSING_SEGMENT!r} and others are missing.")
-        names[None] = MISSING_SEGMENT
-    return names
+def _by_segment(rows: Rows, by: Segments) -> dict[Hashable, Segment]:
+    dropped, segments = rows.dropped, {}
+    lost = _members(dropped.rows.by) if dropped and dropped.rows.by else []
+    for code, positions in enumerate(_members(by)):
+        left_out = dropped.counted(lost[code]) if dropped else LeftOut()
+        if not (len(positions) or left_out.omitted):
+            continue
+        own, cluster_ids = rows.take(positions), None
+        if own.clusters is not None:  # or each segment would hold a total for every cluster
+            cluster_ids, codes = np.unique(own.clusters, return_inverse=True)
+            own = own._replace(clusters=codes)
+        scored = _scored(own, dropped, lost[code]) if dropped and rows.left_out.omitted else {}
+        segments[by.names[code]] = Segment(_by_model(own, cluster_ids), left_out, scored)
+    return segments
+
+
+def _scored(used: Rows, dropped: Dropped, positions: Array) -> dict[str, Ranking]:
+    found = {}
+    for model, is_scored in dropped.is_scored.items():
+        both = used, dropped.rows.take(positions[is_scored[positions]])
+        scores = np.concatenate([rows.scores[model] for rows in both])
+        names = used.sums.keys() & {COUNT, WEIGHT}
+        sums = {name: np.concatenate([rows.sums[name] for rows in both]) for name in names}
+        found[model] = build_ranking(np.zeros(len(scores), bool), scores, sums)
+    return found

@@ -1,5 +1,6 @@
 """The columns that a request names, for sources that are read by name alone."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rankcut.errors import InputError
@@ -33,7 +34,10 @@ def named_columns(request: Request) -> dict[str, Column]:
         "sample_weight": Column(request.sample_weight, True, refusals.WEIGHT_RULE),
         **{role: Column(name, True, refusals.PAYOFF_RULE) for role, (_, name) in terms.items()},
         "cluster": Column(request.cluster),
-        "segment": Column(request.by, is_segment=True),
+        **{
+            f"segment_{index}": Column(name, is_segment=True)
+            for index, name in enumerate((request.by or {}).values())
+        },
     }
     columns = {
         "label": Column(request.label),
@@ -47,6 +51,10 @@ def named_columns(request: Request) -> dict[str, Column]:
                 f"but one is of type {type(column.name).__name__}."
             )
     return columns
+
+
+def segment_roles(columns: Mapping[str, Column]) -> list[str]:
+    return [role for role, column in columns.items() if column.is_segment]
 
 
 def wrong_type(column: Column, dtype: object) -> InputError:

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError
+from rankcut.inputs.chronology import DateOrder
 
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 
@@ -63,7 +64,10 @@ def _term(value: Any) -> tuple[float, Any]:
 
 
 class Request(NamedTuple):
-    """The arguments of a call. Each per-row one is an array or names a column of ``data``."""
+    """The arguments of a call. Each per-row one is an array or names a column of ``data``.
+
+    ``scores`` and ``by`` hold several such arguments, by name.
+    """
 
     label: Any
     scores: Mapping[str, Any]
@@ -73,8 +77,9 @@ class Request(NamedTuple):
     counts: Any = None
     cluster: Any = None
     payoff: Payoff | None = None
-    by: Any = None
+    by: Mapping[str, Any] | None = None
     nan_policy: NanPolicy = "raise"
+    date_order: DateOrder | None = None
 
 
 class Labels(NamedTuple):
@@ -84,10 +89,37 @@ class Labels(NamedTuple):
     negative: Any
 
 
-class Dataset(NamedTuple):
-    """Rankings by model, over all rows and (with ``by``) for each segment in sorted order."""
+class LeftOut(NamedTuple):
+    """How many rows were not used, by reason. The first two need ``nan_policy="omit"``."""
+
+    unlabelled: int = 0
+    incomplete: int = 0
+    weightless: int = 0
+
+    @property
+    def omitted(self) -> int:
+        return self.unlabelled + self.incomplete
+
+    @classmethod
+    def total(cls, parts: Iterable[Sequence[float]]) -> "LeftOut":
+        return cls(*(int(sum(counts)) for counts in zip(*parts, strict=True)))
+
+
+class Segment(NamedTuple):
+    """A segment's rankings by model.
+
+    Where any row was omitted, ``scored`` holds every row that has the model's score, as one class.
+    """
 
     rankings: dict[str, Ranking]
-    segments: dict[Hashable, dict[str, Ranking]]
+    left_out: LeftOut
+    scored: dict[str, Ranking]
+
+
+class Dataset(NamedTuple):
+    """Rankings by model over all rows, and (with ``by``) the segments in display order."""
+
+    rankings: dict[str, Ranking]
+    segments: dict[Hashable, Segment]
     labels: Labels
-    n_omitted: int
+    left_out: LeftOut

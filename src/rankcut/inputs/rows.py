@@ -1,33 +1,36 @@
 """Check per-row arguments that sit in memory, and line them up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rankcut.core.scores import COUNT, IF_FLAGGED, IF_PASSED, WEIGHT
-from rankcut.errors import InputError, LimitError
+from rankcut.errors import InputError
 from rankcut.inputs import columns, refusals
-from rankcut.inputs.columns import Categories
+from rankcut.inputs.chronology import DateOrder
 from rankcut.inputs.labels import outcomes
-from rankcut.inputs.request import MAX_SEGMENTS, Labels, Payoff, Request
+from rankcut.inputs.request import Labels, LeftOut, Payoff, Request
+from rankcut.inputs.segments import Segments, crossed
 from rankcut.results import Array
 
 
 class Rows(NamedTuple):
     """Clean columns of equal length, which may still be views of the user's own.
 
-    ``kept`` holds their positions in the input, or None when no row was dropped.
+    ``kept`` holds their positions in the input, or None when no row was dropped. ``dropped`` is
+    for segments, each of which accounts for its own rows.
     """
 
     is_positive: Array
     scores: dict[str, Array]
     sums: dict[str, Array]
     clusters: Array | None
-    by: Categories | None
+    by: Segments | None
     labels: Labels
-    kept: Array | None
-    n_omitted: int
+    kept: Array | None = None
+    left_out: LeftOut = LeftOut()
+    dropped: "Dropped | None" = None
 
     def take(self, positions: Array) -> "Rows":
         return self._replace(
@@ -37,6 +40,25 @@ class Rows(NamedTuple):
             clusters=None if self.clusters is None else self.clusters.take(positions),
             by=self.by and self.by._replace(codes=self.by.codes.take(positions)),
             kept=positions if self.kept is None else self.kept.take(positions),
+        )
+
+
+class Dropped(NamedTuple):
+    """The rows that are left out, as they came.
+
+    ``reasons`` holds each one's field of `LeftOut`. ``is_scored`` marks, by model, those that
+    have a score and a weight all the same.
+    """
+
+    rows: Rows
+    reasons: Array
+    is_scored: dict[str, Array]
+
+    def counted(self, positions: Array | slice = slice(None)) -> LeftOut:
+        counts = self.rows.sums.get(COUNT)
+        repeats = None if counts is None else np.nan_to_num(counts[positions], nan=1)
+        return LeftOut.total(
+            [np.bincount(self.reasons[positions], repeats, len(LeftOut._fields)).tolist()]
         )
 
 
@@ -89,6 +111,8 @@ class ColumnReader:
     def amounts(self, argument: Any, role: str, rule: str) -> Array:
         """Float64 numbers that obey one of the rules in `refusals`."""
         values, name = self.numbers(argument, role)
+        if values.dtype.kind != "f" and name in self.missing:
+            values = np.where(self.missing[name], np.nan, values)
         values = values.astype(np.float64, copy=False)
         lowest = -np.inf if rule == refusals.PAYOFF_RULE else 0
         if rule != refusals.COUNT_RULE and values.min() > lowest and values.max() < np.inf:
@@ -118,40 +142,53 @@ def read_rows(request: Request, locate: Callable[[int], str] = _position) -> Row
     is_positive, unlabelled, labels = outcomes(column, request.pos_label)
     if unlabelled is not None:
         reader.missing[name] = unlabelled
-    several = len(request.scores) > 1
-    scores = {
-        model: reader.numbers(values, f"The score {model!r}" if several else "y_score")[0]
-        for model, values in request.scores.items()
-    }
-    sums = _weights(reader, request)
+    scores, unscored = {}, {}
+    for model, values in request.scores.items():
+        role = f"The score {model!r}" if len(request.scores) > 1 else "y_score"
+        scores[model], name = reader.numbers(values, role)
+        unscored[model] = reader.missing.get(name)
+    sums = _weights(reader, request, is_positive)
     weight = sums.get(WEIGHT, sums.get(COUNT))
     if request.payoff is not None:
         sums |= _money(reader, request.payoff, is_positive, weight)
     clusters = None if request.cluster is None else _clusters(reader, request.cluster)
-    by = None if request.by is None else _segments(reader, request.by)
-    rows = Rows(is_positive, scores, sums, clusters, by, labels, None, 0)
+    by = None if request.by is None else _segments(reader, request.by, request.date_order)
+    rows = Rows(is_positive, scores, sums, clusters, by, labels)
 
     keep = None if weight is None or weight.min() > 0 else weight != 0
     if reader.missing:
-        incomplete = reader.incomplete(keep, request.nan_policy)
-        keep = ~incomplete if keep is None else keep & ~incomplete
-        repeats = np.nan_to_num(sums[COUNT][incomplete], nan=1) if COUNT in sums else incomplete
-        rows = rows._replace(n_omitted=int(repeats.sum()))
+        complete = ~reader.incomplete(keep, request.nan_policy)
+        keep = complete if keep is None else keep & complete
     if keep is None:
         return rows
     if not keep.any():
         raise refusals.no_rows()
-    return rows.take(np.flatnonzero(keep))
+    dropped = _dropped(rows.take(np.flatnonzero(~keep)), unlabelled, unscored)
+    return rows.take(np.flatnonzero(keep))._replace(
+        left_out=dropped.counted(), dropped=None if by is None else dropped
+    )
 
 
-def _weights(reader: ColumnReader, request: Request) -> dict[str, Array]:
+def _dropped(rows: Rows, unlabelled: Array | None, unscored: Mapping[str, Array | None]) -> Dropped:
+    def among_these(mask: Array | None) -> Array:
+        return np.zeros(len(rows.is_positive), bool) if mask is None else mask[rows.kept]
+
+    weight = rows.sums.get(WEIGHT, rows.sums.get(COUNT, np.ones(len(rows.is_positive))))
+    reasons = np.select([weight == 0, among_these(unlabelled)], [2, 0], 1)
+    return Dropped(
+        rows, reasons, {m: (weight > 0) & ~among_these(mask) for m, mask in unscored.items()}
+    )
+
+
+def _weights(reader: ColumnReader, request: Request, is_positive: Array) -> dict[str, Array]:
     sums = {}
     if request.counts is not None:
         sums[COUNT] = reader.amounts(request.counts, "counts", refusals.COUNT_RULE)
     if request.sample_weight is not None:
         weight = reader.amounts(request.sample_weight, "sample_weight", refusals.WEIGHT_RULE)
-        if 0 < (largest := np.fmax.reduce(weight)) < 1e-100 or largest > 1e100:
-            raise LimitError(f"The largest weight is {largest:g}. Rescale them to be nearer 1.")
+        if not (weight.min() >= refusals.LIGHTEST and weight.max() <= 1 / refusals.LIGHTEST):
+            classes = is_positive, ~is_positive
+            refusals.check_heaviest(np.fmax.reduce(weight, where=own, initial=0) for own in classes)
         sums[WEIGHT] = weight * sums[COUNT] if sums else weight
     return sums
 
@@ -180,9 +217,8 @@ def _clusters(reader: ColumnReader, argument: Any) -> Array:
     return codes
 
 
-def _segments(reader: ColumnReader, argument: Any) -> Categories:
-    column, name = reader.column(argument, "by")
-    by = columns.categories(column)
-    if len(by.values) > MAX_SEGMENTS:
-        raise refusals.too_many_segments(name)
-    return by
+def _segments(
+    reader: ColumnReader, by: Mapping[str, Any], date_order: DateOrder | None
+) -> Segments:
+    read = (reader.column(one, f"by ({name})" if len(by) > 1 else "by") for name, one in by.items())
+    return crossed({title: columns.categories(column) for column, title in read}, date_order)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rankcut.core.bins import quantile_bins
 from rankcut.core.ranking import Ranking, memoized
 from rankcut.core.scores import WEIGHT
 from rankcut.metrics.probability import brier, probabilities
@@ -26,7 +27,7 @@ def _coefficient(fit: Callable[[Ranking], Fit], which: int) -> dict[str, Any]:
         "needs": (*BOTH, "probability"),
         "bounds": UNBOUNDED,
         "higher_is_better": None,
-        "undefined": "the scores of the two classes do not overlap, or are all equal",
+        "undefined": "the classes' scores between 0 and 1 do not overlap, or are all equal",
         "influence": lambda ranking: fit_influence(ranking, fit(ranking), which),
         "plain_se": lambda ranking: np.sqrt(fit(ranking).covariance[which, which]),
     }
@@ -57,8 +58,7 @@ class Bins(NamedTuple):
 
 def quantile_edges(ranking: Ranking, n_bins: int) -> Array:
     """The lowest score of each bin. Bins are of like weight, and a tie is never split."""
-    shares = np.arange(1, n_bins + 1) / n_bins
-    return np.unique(np.append(ranking.thresholds_reaching(shares), ranking.score_range[0]))
+    return quantile_bins(ranking, n_bins, few=n_bins).edges
 
 
 def binned(ranking: Ranking, edges: Array) -> Bins:

@@ -84,6 +84,11 @@ class Cut:
         return {FLOORS[name]: value for name, value in self.arguments.items() if name in FLOORS}
 
     @property
+    def reads_labels(self) -> bool:
+        """Whether the labels help to choose the threshold, which flatters the rows that chose."""
+        return self.maximize is not None or bool(self.floors)
+
+    @property
     def aim(self) -> Metric:
         """What the chosen threshold makes as large as the limits allow."""
         if self.maximize is not None:

@@ -24,8 +24,13 @@ class Measure(NamedTuple):
     options: Mapping[str, Any]
     cut: Cut | None
 
+    def subject(self, ranking: Ranking) -> Ranking:
+        """The ranking to measure: a finer one if there is one and only order matters."""
+        return ranking.finer if ranking.finer and self.metric.needs_only_order else ranking
+
     def of(self, ranking: Ranking) -> Any:
         """The value, or one per resample; NaN where undefined, with no warning."""
+        ranking = self.subject(ranking)
         if absent_class(self.metric, ranking):
             return np.full(np.shape(ranking.total), np.nan)
         if self.cut is None:

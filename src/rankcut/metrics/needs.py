@@ -1,15 +1,18 @@
 """Whether the data can answer a metric, and the words for when they cannot."""
 
+from rankcut import text
 from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError
-from rankcut.metrics.registry import Metric
+from rankcut.metrics.registry import CELLS, Metric
+
+NO_ROWS = "there are no labelled scores"
 
 
 def not_probabilities(ranking: Ranking) -> str | None:
     if ranking.is_probability:
         return None
-    lowest, highest = ranking.score_range
-    return f"the scores run from {lowest:.4g} to {highest:.4g}, so they are not probabilities"
+    lowest, highest = (text.apart_from(end, 0, 1) for end in ranking.score_range)
+    return f"the scores run from {lowest} to {highest}, so they are not probabilities"
 
 
 def require_probabilities(ranking: Ranking, what: str) -> None:
@@ -34,6 +37,8 @@ def require(metric: Metric, ranking: Ranking) -> None:
 
 
 def absent_class(metric: Metric, ranking: Ranking) -> str | None:
+    if ranking.is_empty and metric.name not in CELLS:
+        return NO_ROWS
     if not len(ranking.positive.scores) and "positives" in metric.needs:
         return "there are no positives"
     if not len(ranking.negative.scores) and "negatives" in metric.needs:

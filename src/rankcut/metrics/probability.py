@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from rankcut import text
 from rankcut.core.ranking import Ranking, memoized
-from rankcut.core.scores import LOG_LOSS, SQUARED_ERROR, WEIGHT
+from rankcut.core.scores import COUNT, LOG_LOSS, SQUARED_ERROR, WEIGHT
 from rankcut.metrics.registry import POSITIVE, Influence, metric
 from rankcut.results import Array
 
@@ -60,7 +61,32 @@ def brier(ranking: Ranking) -> Any:
     return mean(ranking, _squared_errors(ranking))
 
 
-@metric("Log loss", bounds=POSITIVE, influence=influence_of_mean(_log_losses), **_LOSS)
+def certain_rows(ranking: Ranking) -> tuple[int, int]:
+    """How many rows score exactly 0 or 1, and how many of those are of the other class."""
+    if ranking.score_range[0] > 0 and ranking.score_range[1] < 1:
+        return 0, 0
+    (wrong_zeros, right_ones), (right_zeros, wrong_ones) = (
+        (
+            part.n_rows - int(part.above(part.scores.searchsorted(0, "right"), COUNT)),
+            int(part.above(part.scores.searchsorted(1), COUNT)),
+        )
+        for part in ranking.classes
+    )
+    wrong = wrong_zeros + wrong_ones
+    return wrong + right_zeros + right_ones, wrong
+
+
+def _why_infinite(ranking: Ranking) -> str:
+    return f"a score of exactly 0 or 1 was wrong in {text.plural(certain_rows(ranking)[1], 'row')}"
+
+
+@metric(
+    "Log loss",
+    bounds=POSITIVE,
+    infinite=_why_infinite,
+    influence=influence_of_mean(_log_losses),
+    **_LOSS,
+)
 def log_loss(ranking: Ranking) -> Any:
     return mean(ranking, _log_losses(ranking))
 

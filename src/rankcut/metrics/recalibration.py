@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rankcut.core.ranking import Ranking, memoized
+from rankcut.core.scores import ClassScores
 from rankcut.metrics.probability import probabilities
 from rankcut.metrics.registry import Influence
 from rankcut.results import Array
 from rankcut.threads import each, spans
 
-_FURTHEST_FROM_CERTAIN = 0.005
 _MOST_STEPS = 60
 _OUTLINE = 1024
 _BLOCK = 65_536
@@ -23,20 +23,31 @@ class Fit(NamedTuple):
     covariance: Array
 
 
+def uncertain_entries(ranking: Ranking) -> list[slice]:
+    """Each class's entries whose score is neither 0 nor 1, and so has a logit."""
+    return [
+        slice(int(part.scores.searchsorted(0, "right")), int(part.scores.searchsorted(1)))
+        for part in ranking.classes
+    ]
+
+
+def _fitted_rows(ranking: Ranking) -> Ranking:
+    """Moving a 0 or a 1 inward would invent the very logits that weigh most in the fit."""
+    lowest, highest = ranking.score_range
+    return ranking if lowest > 0 and highest < 1 else _without_certain(ranking)
+
+
+@memoized
+def _without_certain(ranking: Ranking) -> Ranking:
+    parts = map(ClassScores.between, ranking.classes, uncertain_entries(ranking))
+    return Ranking(*parts, origin=ranking.origin and _without_certain(ranking.origin))
+
+
 @memoized
 def _logits(ranking: Ranking) -> tuple[Array, Array]:
-    """A score of exactly 0 or 1 moves halfway to the nearest other score, by at most 0.005."""
     if ranking.origin:
         return _logits(ranking.origin)
-    lowest, highest = ranking.score_range
-    low, high = 0.0, 1.0
-    if lowest == 0:
-        nearest = ranking.neighbours(np.nextafter(lowest, 1))[1] or 1
-        low = max(min(float(nearest) / 2, _FURTHEST_FROM_CERTAIN), np.finfo(float).tiny)
-    if highest == 1:
-        nearest = ranking.neighbours(highest)[0] or 0
-        high = min(max((1 + float(nearest)) / 2, 1 - _FURTHEST_FROM_CERTAIN), 1 - 2**-53)
-    positive, negative = (scores.clip(low, high) for scores in probabilities(ranking))
+    positive, negative = probabilities(ranking)
     return np.log(positive / (1 - positive)), np.log(negative / (1 - negative))
 
 
@@ -106,29 +117,42 @@ def _fit(ranking: Ranking, free_slope: bool) -> Fit:
     return _newton(ranking, start, free_slope)
 
 
+def _no_fit(ranking: Ranking) -> Fit:
+    shape = np.shape(ranking.total)
+    return Fit(np.full((*shape, 2), np.nan), np.full((*shape, 2, 2), np.nan))
+
+
 @memoized
 def intercept_fit(ranking: Ranking) -> Fit:
     """The intercept with the slope held at 1."""
-    return _fit(ranking, free_slope=False)
+    rows = _fitted_rows(ranking)
+    return _fit(rows, free_slope=False) if all(map(len, rows.classes)) else _no_fit(ranking)
 
 
 @memoized
 def slope_fit(ranking: Ranking) -> Fit:
     """Intercept and slope together; NaN unless the classes overlap, as no maximum exists."""
-    positive, negative = (part.scores for part in ranking.classes)
-    if positive[0] >= negative[-1] or negative[0] >= positive[-1]:
-        shape = np.shape(ranking.total)
-        return Fit(np.full((*shape, 2), np.nan), np.full((*shape, 2, 2), np.nan))
-    return _fit(ranking, free_slope=True)
+    rows = _fitted_rows(ranking)
+    positive, negative = (part.scores for part in rows.classes)
+    if all(map(len, rows.classes)) and positive[0] < negative[-1] and negative[0] < positive[-1]:
+        return _fit(rows, free_slope=True)
+    return _no_fit(ranking)
 
 
 def fit_influence(ranking: Ranking, fit: Fit, which: int) -> Influence:
     constant, per_logit = fit.covariance[which]
-    positive, negative = (
-        (outcome - _fitted(logits, fit.coefficients)) * (constant + per_logit * logits)
-        for outcome, logits in zip((1, 0), _logits(ranking), strict=True)
-    )
-    return positive, negative
+    found = []
+    for outcome, part, entries, logits in zip(
+        (1, 0),
+        ranking.classes,
+        uncertain_entries(ranking),
+        _logits(_fitted_rows(ranking)),
+        strict=True,
+    ):
+        values = (outcome - _fitted(logits, fit.coefficients)) * (constant + per_logit * logits)
+        left_out = entries.start, len(part) - entries.stop
+        found.append(np.pad(values, left_out) if any(left_out) else values)
+    return found[0], found[1]
 
 
 @memoized

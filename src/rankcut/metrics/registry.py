@@ -29,6 +29,7 @@ class Metric:
 
     - ``higher_is_better``: None when neither way is better.
     - ``undefined``: why it can be NaN with both classes present.
+    - ``infinite``: gives the reason when it is infinite.
     - ``in_summary``: listed by default. ``is_share``: written as a percentage.
     - ``influence``: gives analytic intervals in place of resampling.
     - ``plain_se``: the textbook standard error, for a sample with no weights or clusters.
@@ -46,6 +47,7 @@ class Metric:
     bounds: tuple[float, float] = (0.0, 1.0)
     higher_is_better: bool | None = True
     undefined: str = "it divides zero by zero"
+    infinite: Callable[..., str] | None = None
     in_summary: bool = True
     is_share: bool = False
     influence: Callable[..., Influence] | None = None
@@ -54,6 +56,11 @@ class Metric:
     overshoot: Callable[..., Array] | None = None
     cells: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     ties_to_recall: bool = False
+
+    @property
+    def needs_only_order(self) -> bool:
+        """Whether the order of the scores decides it, and not their values."""
+        return "cut" not in self.needs and "probability" not in self.needs
 
     @property
     def show(self) -> Callable[[float], str]:

@@ -10,7 +10,7 @@ from rankcut.core.counts import Counts
 from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError, UnreachableError
 from rankcut.metrics.cut import Cut
-from rankcut.metrics.needs import absent_class, require
+from rankcut.metrics.needs import NO_ROWS, absent_class, require
 from rankcut.metrics.registry import METRICS
 from rankcut.results import Array
 
@@ -73,6 +73,8 @@ def counts_for(ranking: Ranking, cut: Cut) -> Counts:
 
 
 def check_applicable(ranking: Ranking, cut: Cut) -> None:
+    if ranking.is_empty:
+        raise NotApplicableError(f"Cannot choose {cut.describe()}: {NO_ROWS}.")
     for metric in (cut.aim, *(METRICS[name] for name in cut.floors)):
         require(metric, ranking)
         if reason := absent_class(metric, ranking):
@@ -133,7 +135,10 @@ def _nearest_miss(counts: Counts, cut: Cut, allowed: Array) -> str:
             values = METRICS[name].function(counts)[others]
             if not np.isnan(values).all():
                 best = np.nanmax(values)
-                reachable.append(f"{name} is {best:.4f} ({text.percent(best, 1)})")
+                shown = f"{best:.4f} ({text.percent(best, 1)})"
+                if round(best, 3) >= cut.floors[name]:  # rounded, it would seem to be met
+                    shown = text.apart_from(best, cut.floors[name])
+                reachable.append(f"{name} is {shown}")
     problem = f"No threshold gives {cut.describe()}"
     if not reachable:
         return f"{problem}: the top scores are tied or the limits contradict. Relax a limit."

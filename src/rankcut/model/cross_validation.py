@@ -1,18 +1,21 @@
 """Fit and judge models fold by fold."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from rankcut import text
 from rankcut.api import check_prevalence
 from rankcut.collection import Collection
 from rankcut.collection.grid import Grid, Key
+from rankcut.collection.held_out import HeldOut
 from rankcut.errors import InputError
 from rankcut.evaluation import Evaluation
-from rankcut.inputs.memory import dataset_of
-from rankcut.inputs.request import NanPolicy, Payoff, Request
+from rankcut.inputs.request import LeftOut, NanPolicy, Payoff, Request
 from rankcut.model.folds import Fold, Folds, check_fittable, fit_each, scores_of
 from rankcut.model.pipelines import steps_of
+from rankcut.model.saturation import hidden_margins, rankings_of
 from rankcut.results import Array
 
 
@@ -76,15 +79,34 @@ def cross_validate(
     )
     folds = Folds(X, request, cv, groups, params)
     jobs = ((one, X, folds, fold) for fold in folds.all for one in models.values())
-    scores = iter(list(fit_each(_held_out_scores, jobs, n_jobs)))
-    cells = {}
+    results = iter(list(fit_each(_held_out_scores, jobs, n_jobs)))
+    cells, tested = {}, []
     for number, fold in enumerate(folds.all):
-        rows = folds.rows(fold.test)._replace(scores={name: next(scores) for name in models})
+        scored = {name: next(results) for name in models}
+        rows = folds.rows(fold.test)._replace(scores={n: one.scores for n, one in scored.items()})
         if counts is not None:  # pairing needs each repeat of a row to be a row of its own
             rows = rows._replace(kept=None)
-        for name, ranking in dataset_of(rows).rankings.items():
-            cells[Key(name, number)] = Evaluation(ranking, rows.labels, fold.n_omitted, prevalence)
-    return Collection(Grid("folds", cells, {}, folds.overlap))
+        tested.append(rows)
+        left_out = LeftOut(incomplete=fold.n_omitted)
+        for name, ranking in rankings_of(
+            rows, {n: one.margins for n, one in scored.items()}
+        ).items():
+            cells[Key(name, number)] = Evaluation(
+                ranking, rows.labels, left_out, prevalence, scored[name].method
+            )
+    held_out = HeldOut(tested, _row_ids(folds, is_counted=counts is not None), prevalence)
+    return Collection(Grid("folds", cells, {}, held_out=held_out, overlap=folds.overlap))
+
+
+def _row_ids(folds: Folds, *, is_counted: bool) -> list[Array]:
+    """Which rows each fold tests. Counted rows share a position, but are told apart if no two
+    folds can have tested the same one.
+    """
+    tests = [fold.test for fold in folds.all]
+    ends = np.cumsum([len(test) for test in tests])
+    if is_counted and ends[-1] <= max(len(fold.train) + len(fold.test) for fold in folds.all):
+        return np.split(np.arange(ends[-1]), ends[:-1])
+    return tests
 
 
 def _named(model: Any) -> dict[str, Any]:
@@ -98,5 +120,13 @@ def _named(model: Any) -> dict[str, Any]:
     return named
 
 
-def _held_out_scores(model: Any, X: Any, folds: Folds, fold: Fold) -> Array:
-    return scores_of(*folds.held_out(model, X, fold))
+class _Scored(NamedTuple):
+    scores: Array
+    margins: Array | None
+    method: str | None
+
+
+def _held_out_scores(model: Any, X: Any, folds: Folds, fold: Fold) -> _Scored:
+    predictor, tested = folds.held_out(model, X, fold)
+    scores = scores_of(predictor, tested)
+    return _Scored(scores, hidden_margins(predictor, tested, scores), predictor.method)

@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from rankcut.api import evaluate
+from rankcut.api import check_prevalence
 from rankcut.evaluation import Evaluation
+from rankcut.inputs.load import check_request
 from rankcut.inputs.request import NanPolicy, Payoff, Request
+from rankcut.inputs.rows import read_rows
 from rankcut.model.prediction import binary_classes, predictor_of
+from rankcut.model.saturation import hidden_margins, rankings_of
 from rankcut.model.truth import outcomes_beside
 
 
@@ -23,13 +26,14 @@ def evaluate_model(
     payoff: Payoff | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> Evaluation:
-    """Judge a fitted binary classifier on some rows. It predicts once and is never refitted.
+    """Judge a fitted binary classifier on some rows. It is never refitted.
 
     Parameters
     ----------
     model : classifier, pipeline or callable
         Scored by ``predict_proba``, or else by ``decision_function``, for the positive class as
-        found in ``classes_``. A callable takes X and gives one score per row.
+        found in ``classes_``. A callable takes X and gives one score per row. Where the
+        probabilities saturate, metrics of the ranking follow ``decision_function``.
     X : whatever the model takes
     y : array-like or str
     data, pos_label, sample_weight, counts, cluster, prevalence, payoff, nan_policy
@@ -45,16 +49,17 @@ def evaluate_model(
     True
     """
     binary_classes(model)
-    truth = outcomes_beside(X, Request(y, {}, data, pos_label, sample_weight, counts, cluster))
-    return evaluate(
-        y,
-        predictor_of(model, truth)(X),
-        data=data,
-        pos_label=pos_label,
-        sample_weight=sample_weight,
-        counts=counts,
-        cluster=cluster,
-        prevalence=prevalence,
-        payoff=payoff,
-        nan_policy=nan_policy,
+    check_prevalence(prevalence)
+    request = Request(
+        y, {}, data, pos_label, sample_weight, counts, cluster, payoff, nan_policy=nan_policy
     )
+    check_request(request)
+    predictor = predictor_of(model, outcomes_beside(X, request))
+    scores = predictor(X)
+    rows = read_rows(request._replace(scores={"score": scores}))
+    # One who passes model.predict_proba has asked about the probabilities themselves.
+    margins = hidden_margins(predictor, X, scores) if predictor.model is model else None
+    if margins is not None and rows.kept is not None:
+        margins = margins.take(rows.kept)
+    ranking = rankings_of(rows, {"score": margins})["score"]
+    return Evaluation(ranking, rows.labels, rows.left_out, prevalence, predictor.method)

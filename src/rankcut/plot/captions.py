@@ -27,7 +27,7 @@ def model_estimates(
 
 def sample_text(grid: Grid) -> str:
     if grid.relation != "folds":
-        segments = f"; {text.plural(len(grid.parts), 'segment')}" * bool(grid.parts)
+        segments = f"; {text.plural(len(grid.parts), 'segment')}{grid.by_clause}" * bool(grid.parts)
         return f"{grid.overall[grid.models[0]].description}{segments}."
     rows = sum(one.n_rows for one in grid.of_model(grid.models[0]).cells.values())
     return f"Means over {text.plural(len(grid.parts), 'fold')}, with {rows:,} test rows in all."

@@ -85,7 +85,7 @@ class Chart:
         if refuse:
             self._leave_out_refused(refuse)
         self._points = {
-            member: point_of(self.grid, one, member, at)
+            member: point_of(self.grid, member, at)
             for one in self.series
             for member in one.members
             if at is not None
@@ -198,7 +198,8 @@ class Chart:
         """Shade the band of each named metric, taken at fixed thresholds."""
         step: Any = "post" if x == "threshold" else None
         points = 3 * BAND_GRID if step else BAND_GRID
-        ends = band_table(member.ranking, "thresholds", points, self.band_options)
+        ranking = member.ranking if step else member.ranking.finer or member.ranking
+        ends = band_table(ranking, "thresholds", points, self.band_options)
         for name, colour in colours.items():
             low, high = ends[f"{name}_low"], ends[f"{name}_high"]
             ax.fill_between(ends[x], low, high, color=colour, step=step, **style.BAND)

@@ -24,8 +24,12 @@ _OUTLINE = 600
 def outline(member: Evaluation, names: list[str], *points: Point | None) -> Table:
     """Metrics from flagging nobody on, at enough thresholds to trace them through ``points``."""
     ranking = member.ranking
-    thresholds = outline_thresholds(ranking, _OUTLINE)
     through = [ranking.neighbours(point.threshold)[1] for point in points if point is not None]
+    if ranking.finer:
+        shares = [value_at(point, "share") for point in points if point is not None]
+        ranking = ranking.finer
+        through = [*ranking.thresholds_reaching(np.array(shares))]
+    thresholds = outline_thresholds(ranking, _OUTLINE)
     extra = np.array([score for score in through if score is not None], thresholds.dtype)
     return metrics_at(ranking, np.union1d(thresholds, extra)[::-1], names)
 

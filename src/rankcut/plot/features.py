@@ -13,6 +13,7 @@ from rankcut.metrics.registry import METRICS
 from rankcut.plot import axis, layout, lettering, style
 from rankcut.plot.background import suits_background
 from rankcut.plot.heading import Entry, head, name_panel
+from rankcut.results import Array
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -124,12 +125,16 @@ def _side_by_side(ax: Axes, measures: list[Importance]) -> None:
     axis.name_rows(panels[0], names, size)
 
 
-def _bars(ax: Axes, table: "pd.DataFrame", colour: str) -> None:
-    # Not by reindex, in which pandas swaps the warning filters of the whole process.
+def ends_of(table: "pd.DataFrame") -> Array:
+    """Importance, low and high by row. pandas' reindex would swap the process's warning filters."""
     absent = np.full(len(table), np.nan)
-    ends = np.column_stack(
+    return np.column_stack(
         [table[name].to_numpy(float) if name in table else absent for name in _ENDS]
     )
+
+
+def _bars(ax: Axes, table: "pd.DataFrame", colour: str) -> None:
+    ends = ends_of(table)
     ends[~np.isfinite(ends)] = np.nan
     values, low, high = ends.T
     rows = np.arange(len(table))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -67,12 +68,13 @@ def segments(
     ax = layout.axes_or_new(ax)
     layout.grow(ax, max(len(rows) * (12 + 7 * len(models)), 80) - layout.size_of(ax)[1])
     noun = {"paired": "model", "disjoint": "segment", "folds": "fold"}[grid.relation]
+    by = grid.by_clause or f" by {noun}"
     entries = [Entry(style.Line([], [], **_look(i)), name, " ") for i, name in enumerate(models)]
     notes.append(f"Bars are {text.level(confidence_level)} intervals.")
     notes += bound_notes(grid, metric)
     axis.frame(ax, asked.metric.label, grid="x")
     axis.names_down(ax, [name for name, _ in rows])
-    head(ax, f"{asked.metric.label} by {noun}", entries * (len(models) > 1), notes)
+    head(ax, text.printable(asked.metric.label + by), entries * (len(models) > 1), notes)
     _draw(ax, rows, asked.metric, has_total=bool(grid.parts))
     return ax
 
@@ -92,8 +94,9 @@ def _rows(
     is_folds = grid.relation == "folds"
     parts: list[Hashable] = grid.parts[:most] if is_folds else largest_parts(grid, most)
     cells = {Key(m, part): grid.cells[Key(m, part)] for part in parts for m in models}
-    found = estimates(Grid("paired" if is_folds else "disjoint", cells, grid.overall))
-    rows = [("fold " * is_folds + str(p), [found[Key(m, p)] for m in models]) for p in parts]
+    by_cell = replace(grid, cells=cells).cell_estimates({"": asked}, how)
+    found = {key: some.get("", _UNFIT) for key, some in by_cell.items()}
+    rows = [(grid.name_of(part), [found[Key(m, part)] for m in models]) for part in parts]
     if len(grid.parts) > _IN_OWN_ORDER and not is_folds:
         rows.sort(key=lambda row: math.inf if math.isnan(row[1][0].value) else -row[1][0].value)
     whole = estimates(grid if is_folds else Grid.paired(grid.overall))

@@ -113,9 +113,10 @@ def _cumulative(chart: Chart, one: Series, member: Evaluation) -> float:
     """Draw the curve, and return the height that it needs."""
     point = chart.point(member)
     at_cut = (value_at(point, "share") if point else 0) or 1
+    ranking = member.ranking.finer or member.ranking
     first = min(_FIRST_SHARE, at_cut)
     shares = np.union1d(np.geomspace(first, 0.1, 30), [at_cut, *np.arange(10, 101) / 100])
-    found = positives_in_top(member.ranking, shares) / member.ranking.positive.total / shares
+    found = positives_in_top(ranking, shares) / ranking.positive.total / shares
     chart.curve(one, shares, found)
     chart.dot(one, member, "share", "lift")
     if not chart.wants_band(member):

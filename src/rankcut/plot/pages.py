@@ -79,7 +79,7 @@ def _lead(name: str, is_needed: bool) -> str:
 def _cut_lines(grid: Grid, at: At) -> tuple[Cut, list[_Line]]:
     cut, origin = cut_or_default(grid, at)
     series = series_of(grid)[0]
-    points = [[point_of(grid, one, member, cut) for member in one.members] for one in series]
+    points = [[point_of(grid, member, cut) for member in one.members] for one in series]
     lines = [
         _Line(f"{_lead(one.name, len(series) > 1)}{found[0].sentence}.", 12.5)
         for one, found in zip(series, points, strict=True)
@@ -178,7 +178,7 @@ def _sheet(
     whole = Grid.paired(grid.overall) if grid.relation == "disjoint" else grid
     shown = Collection(whole)
     cut, cut_lines = _cut_lines(whole, at)
-    remarks = [*captions.notes_of(grid), *shown.checks(at=cut)]
+    remarks = [*captions.notes_of(grid), *Collection(grid).checks(at=cut)]
     lines = [
         _Line(text.printable(title or captions.DEFAULT_TITLE), 19),
         *_headline(grid, options),

@@ -7,12 +7,12 @@ from weakref import WeakKeyDictionary
 from rankcut import text
 from rankcut.collection import Collection
 from rankcut.collection.grid import Grid, Key
-from rankcut.collection.tables import key_label
-from rankcut.errors import InputError
+from rankcut.errors import InputError, NotApplicableError, UnreachableError
 from rankcut.evaluation import Evaluation
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import KS_POINT, Cut, as_cut
 from rankcut.metrics.measure import measure
+from rankcut.metrics.needs import NO_ROWS
 from rankcut.metrics.registry import METRICS
 from rankcut.plot.style import COLOURS
 from rankcut.point import Point
@@ -42,14 +42,15 @@ class Series(NamedTuple):
 
 
 def as_grid(result: Any) -> Grid:
-    if isinstance(result, Evaluation):
-        return Grid.paired({UNNAMED: result})
-    if isinstance(result, Collection):
-        return result.grid
-    raise InputError(
-        f"This takes the result of rk.evaluate, rk.compare, rk.segments or rk.cross_validate, "
-        f"not {type(result).__name__}."
-    )
+    if not isinstance(result, Evaluation | Collection):
+        raise InputError(
+            f"This takes the result of rk.evaluate, rk.compare, rk.segments or rk.cross_validate, "
+            f"not {type(result).__name__}."
+        )
+    grid = result.grid if isinstance(result, Collection) else Grid.paired({UNNAMED: result})
+    if any(one.ranking.is_empty for one in grid.overall.values()):
+        raise NotApplicableError(f"There is nothing to draw: {NO_ROWS}.")
+    return grid
 
 
 def largest_parts(grid: Grid, most: int) -> list[Any]:
@@ -70,12 +71,17 @@ def series_of(grid: Grid, most: int = MOST_SERIES) -> tuple[list[Series], list[s
         notes.append(f"A line for each of {some}{text.plural(len(grid.parts), 'fold')}.")
         found = [Series(m, [grid.cells[Key(m, fold)] for fold in folds], m, True) for m in models]
         return found, notes
-    parts = largest_parts(grid, most // len(models)) if grid.parts else [None]
-    if len(parts) < len(grid.parts):
+    judged = [part for part in grid.parts if grid.cells[Key(models[0], part)].n_rows]
+    if len(judged) < len(grid.parts):
+        notes.append(
+            f"Not drawn for {text.plural(len(grid.parts) - len(judged), 'segment')}: {NO_ROWS}."
+        )
+    parts = largest_parts(grid, min(most // len(models), len(judged))) if grid.parts else [None]
+    if len(parts) < len(judged):
         some = f"{len(parts)} largest" if len(parts) > 1 else "largest"
         notes.append(f"The {some} of {len(grid.parts):,} segments.")
     keys = [Key(model, part) for part in parts for model in models]
-    return [Series(key_label(grid, key), [grid.cells[key]], key.model) for key in keys], notes
+    return [Series(grid.label(key), [grid.cells[key]], key.model) for key in keys], notes
 
 
 def bound_notes(grid: Grid, metric: str) -> list[str]:
@@ -91,11 +97,10 @@ def point_at(member: Evaluation, at: Cut | float) -> Point:
     return member.at(**as_cut(at).arguments)
 
 
-def point_of(grid: Grid, series: Series, member: Evaluation, at: Cut | float) -> Point:
-    """A member's operating point. Segments share the threshold that the cut gives on all rows."""
-    if grid.relation == "disjoint":
-        at = point_at(grid.overall[series.model], at).threshold
-    return point_at(member, at)
+def point_of(grid: Grid, member: Evaluation, at: Cut | float) -> Point:
+    """A member's operating point, at the threshold that the collection gives it."""
+    key = next(key for key, one in grid.cells.items() if one is member)
+    return member.at(grid.cut_for(key, Cut(**as_cut(at).arguments)))
 
 
 def value_at(point: Point, name: str) -> float:
@@ -107,19 +112,34 @@ def value_at(point: Point, name: str) -> float:
 
 def cut_or_default(grid: Grid, at: At) -> tuple[Cut, str]:
     """The cut to show, and a sentence on how it was chosen, if it was."""
+    from_others = grid.relation == "folds" and (at is None or as_cut(at).reads_labels)
+    figures = (
+        "Each fold's threshold comes from the other folds."
+        if from_others
+        else "Its figures are in-sample."
+    )
     if at is not None:
         cut = as_cut(at)
-        chosen = f"The data chose this cut ({cut.describe()}), so its figures are in-sample."
+        chosen = f"The data chose this cut ({cut.describe()})"
+        chosen += f". {figures}" if from_others else ", so its figures are in-sample."
         return cut, chosen if cut.threshold is None else ""
     rankings = [one.ranking for one in (grid.overall or grid.cells).values()]
+    why = "with one class there is no KS point"
     if all(len(part) for ranking in rankings for part in ranking.classes):
-        return KS_POINT, (
-            "No cut was given, so this is the KS point, where the classes are furthest apart. "
-            "Its figures are in-sample."
-        )
+        try:
+            if from_others:
+                for key in grid.cells:
+                    grid.cut_for(key, KS_POINT)
+        except UnreachableError:
+            why = "the folds leave no other rows to choose one on"
+        else:
+            return KS_POINT, (
+                "No cut was given, so this is the KS point, where the classes are furthest apart. "
+                + figures
+            )
     cut = Cut(0.5) if all(ranking.is_probability for ranking in rankings) else Cut(top=0.5)
     instead = "the threshold is 0.5" if cut.threshold else "the top half is flagged"
-    return cut, f"No cut was given, and with one class there is no KS point, so {instead}."
+    return cut, f"No cut was given, and {why}, so {instead}."
 
 
 def estimates_of(

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rankcut import plot, text
+from rankcut.analysis.wording import why_undefined
 from rankcut.collection import Collection
 from rankcut.collection.grid import Grid
 from rankcut.collection.tables import default_metrics
@@ -54,9 +55,8 @@ class Content:
         found = {model: self._estimates(model) for model in grid.models}
         self.rankings = {model: captions.ranking_text(some) for model, some in found.items()}
         self.verdict = captions.verdict_text(grid, options) if len(grid.models) > 1 else ""
-        self.checks = self._shown.checks(at=self._cut)
-        reasons = (one.reason for some in found.values() for one in some.values() if one.reason)
-        undefined = [f"Some figures are undefined: {reason}." for reason in dict.fromkeys(reasons)]
+        self.checks = Collection(grid).checks(at=self._cut)
+        undefined = why_undefined(one for some in found.values() for one in some.values())
         self.notes = [*captions.notes_of(grid), *undefined]
         if len(self.stops) < len(self._whole.cells):
             self.notes.append(
@@ -161,4 +161,4 @@ class Content:
             self.painter.draw(plot.roc, self._result, **self._sure),
         ]
         listing = tables.segments(grid, self._cut, self._options)
-        return Section("Segments", verdicts, pictures, [(None, listing)])
+        return Section(f"Segments{grid.by_clause}", verdicts, pictures, [(None, listing)])

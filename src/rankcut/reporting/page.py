@@ -12,13 +12,14 @@ from rankcut import text
 from rankcut.errors import quietly
 from rankcut.inference.options import IntervalOptions, Seed
 from rankcut.metrics.registry import METRICS
-from rankcut.output import write_whole
+from rankcut.output import PAGE_SUFFIXES, suffix_among, write_whole
 from rankcut.plot.captions import DEFAULT_TITLE
 from rankcut.plot.series import At, Result
 from rankcut.reporting.content import Content
+from rankcut.results import Frozen
 
 
-class Report:
+class Report(Frozen):
     """A self-contained HTML page. Get one from `report`; a notebook shows it inline.
 
     Attributes
@@ -32,17 +33,20 @@ class Report:
     '<!doctype html>'
     """
 
+    html: str
+
     def __init__(self, html: str) -> None:
-        self.html = html
+        self._hold(html=html)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the page, whole or not at all, and return its path.
+        """Write the page to a file ending in ``.html``, whole or not at all, and return its path.
 
         Examples
         --------
         >>> rk.report(ev).save(getfixture("tmp_path") / "report.html").name
         'report.html'
         """
+        suffix_among(path, PAGE_SUFFIXES)
         return write_whole(path, self.html.encode())
 
     def __repr__(self) -> str:

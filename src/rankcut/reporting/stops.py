@@ -11,7 +11,6 @@ from rankcut import text
 from rankcut.analysis.stops import metrics_at, stop_thresholds
 from rankcut.analysis.wording import money_clause, point_sentence, threshold_text
 from rankcut.collection.grid import Grid, Key
-from rankcut.collection.tables import key_label
 from rankcut.errors import NotApplicableError, UnreachableError
 from rankcut.evaluation import Evaluation
 from rankcut.inference.options import IntervalOptions
@@ -146,6 +145,12 @@ def stops_of(grid: Grid, cut: Cut, options: IntervalOptions, *, is_collection: b
     else:
         found = {Key(model, None): grid.overall[model] for model in models}
     return [
-        Stops(key_label(grid, key), _code(grid, key, is_collection), one, cut, options)
+        Stops(
+            grid.label(key),
+            _code(grid, key, is_collection),
+            one,
+            cut if key.part is None else grid.cut_for(key, cut),
+            options,
+        )
         for key, one in found.items()
     ]

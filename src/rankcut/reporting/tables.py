@@ -3,18 +3,20 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 from rankcut import text
 from rankcut.analysis.gains import gains_table
 from rankcut.analysis.swaps import swap_table
+from rankcut.analysis.wording import threshold_text
 from rankcut.collection.grid import Grid, Key
 from rankcut.evaluation import Evaluation
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import measure
 from rankcut.metrics.registry import METRICS
-from rankcut.plot.features import Importance
+from rankcut.plot.features import Importance, ends_of
 from rankcut.plot.series import largest_parts, point_at
 from rankcut.reporting.listing import Column, Listing
 from rankcut.results import Estimate
@@ -48,7 +50,9 @@ def gains(evaluation: Evaluation, options: IntervalOptions, caption: str) -> Lis
         Column("Top", table["share"], text.percent),
         Column("Rows in bin", table["rows"], text.count),
         Column("Positives in bin", table["positives"], text.count),
-        Column("Lowest score", table["min_score"].tolist(), "{:.6g}".format),
+        Column(
+            "Lowest score", table["min_score"].tolist(), partial(threshold_text, evaluation.ranking)
+        ),
         Column("Rate in bin", table["rate"], _percent),
         Column("Lift in bin", table["bin_lift"], _times),
         Column("Positives found", _estimates(table, "gain", "gain_low", "gain_high"), _percent),
@@ -112,21 +116,25 @@ def segments(grid: Grid, cut: Cut, options: IntervalOptions) -> Listing:
     largest = largest_parts(grid, 1)[0]
     drift = grid.stability(largest, 10)
     columns = [
-        Column("Segment", [str(key.part) for key in keys]),
+        Column("Segment", [grid.name_of(key.part) for key in keys]),
         *[Column("Model", [key.model for key in keys])] * (len(grid.models) > 1),
         Column("Rows", [one.n_rows for one in cells], text.count),
+        *[Column("Omitted", [one.n_omitted for one in cells], text.count)]
+        * any(one.n_omitted for one in cells),
         Column("Positives", [one.n_positives for one in cells], text.count),
         Column("ROC AUC", [aucs[key] for key in keys]),
         *(column(name, at_cut=False) for name in ("average_precision", "ks")),
         *(column(name, at_cut=True) for name in ("share", "precision", "recall")),
-        Column("PSI", [drift[key] for key in keys]),
+        Column("PSI", [drift[key].value for key in keys]),
     ]
     if any(one.error_bounds for one in cells):
         bounds = [max(one.error_bounds.values(), default=0.0) for one in cells]
         columns.append(Column("Moved by grouping, at most", bounds, "{:.1e}".format))
     if any(one.reason for one in aucs.values()):
         columns.append(Column("Why undefined", [aucs[key].reason or "" for key in keys]))
-    caption = f"By AUC. Rates are at the starting cut, and PSI is the drift from {largest}"
+    caption = (
+        f"By AUC. Rates are at the starting cut, and PSI is the drift from {grid.name_of(largest)}"
+    )
     return Listing(caption, "segments", columns)
 
 
@@ -134,7 +142,8 @@ def importance(measures: Sequence[Importance]) -> Listing:
     features = list(dict.fromkeys(name for one in measures for name in one.table.index))
     columns = [Column("Feature", [str(name) for name in features])]
     for one in measures:
-        ends = one.table.reindex(columns=["importance", "low", "high"])
-        found = dict(zip(ends.index, _estimates(ends, "importance", "low", "high"), strict=True))
+        found = dict(
+            zip(one.table.index, starmap(Estimate, ends_of(one.table).tolist()), strict=True)
+        )
         columns.append(Column(one.name, [found.get(name, "") for name in features]))
     return Listing("Every feature", "importance", columns)

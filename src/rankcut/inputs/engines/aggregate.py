@@ -1,5 +1,8 @@
 """From a table in an engine to rankings."""
 
+from collections.abc import Hashable, Iterable
+
+from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError
 from rankcut.inputs.columns import position_of
 from rankcut.inputs.engines.backends import Backend
@@ -8,9 +11,9 @@ from rankcut.inputs.engines.counting import Counter
 from rankcut.inputs.engines.groups import OVERALL
 from rankcut.inputs.engines.source import Source
 from rankcut.inputs.engines.survey import survey
-from rankcut.inputs.memory import segment_names
-from rankcut.inputs.named import named_columns, score_roles
-from rankcut.inputs.request import Dataset, Request
+from rankcut.inputs.named import named_columns
+from rankcut.inputs.request import Dataset, LeftOut, Request, Segment
+from rankcut.inputs.segments import SegmentColumn, Values, segment_names
 
 
 def read_engine(request: Request, backend: Backend, budget: Budget) -> Dataset:
@@ -26,16 +29,32 @@ def read_engine(request: Request, backend: Backend, budget: Budget) -> Dataset:
 
 def aggregate(source: Source, budget: Budget) -> Dataset:
     found = survey(source)
-    numbered = {value: code for code, value in enumerate(dict.fromkeys(found.segments.values()))}
-    codes = {key: numbered[value] for key, value in found.segments.items()}
-    roles = score_roles(source.request)
-    share = Budget(budget.size // len(roles))
-    models = {m: Counter(source, found, role, codes, share).rankings() for m, role in roles.items()}
-    present = next(iter(models.values()))
-    names = segment_names(value for value, code in numbered.items() if code in present)
-    segments = {
-        name: {model: rankings[numbered[value]] for model, rankings in models.items()}
-        for value, name in names.items()
-    }
-    overall = {model: rankings[OVERALL] for model, rankings in models.items()}
-    return Dataset(overall, segments, found.labels, found.n_omitted)
+    numbered = {values: code for code, values in enumerate(dict.fromkeys(found.segments.values()))}
+    codes = {key: numbered[values] for key, values in found.segments.items()}
+    share = Budget(budget.size // (len(found.used) + len(found.scored)))
+    used, scored = (
+        {model: Counter(source, rows, codes, share).rankings() for model, rows in some.items()}
+        for some in (found.used, found.scored)
+    )
+    overall = {model: rankings[OVERALL] for model, rankings in used.items()}
+    left_out: dict[int, list[LeftOut]] = {code: [] for code in codes.values()}
+    for key, code in codes.items():
+        left_out[code].append(found.left_out[key])
+    segments = {}
+    for values, name in _names(source, numbered).items():
+        code = numbered[values]
+        one = Segment(
+            _of_segment(used, code), LeftOut.total(left_out[code]), _of_segment(scored, code)
+        )
+        if one.left_out.omitted or code in next(iter(used.values())):
+            segments[name] = one
+    return Dataset(overall, segments, found.labels, LeftOut.total(found.left_out.values()))
+
+
+def _names(source: Source, found: Iterable[Values]) -> dict[Values, Hashable]:
+    by = [SegmentColumn(source.columns[r].title, one.order) for r, one in source.codings.items()]
+    return segment_names(found, by, source.request.date_order)
+
+
+def _of_segment(models: dict[str, dict[int, Ranking]], code: int) -> dict[str, Ranking]:
+    return {model: some.get(code) or some[OVERALL].emptied() for model, some in models.items()}

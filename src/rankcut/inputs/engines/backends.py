@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rankcut.errors import InputError
 from rankcut.results import Array
 
 
@@ -12,6 +13,7 @@ class Backend(ABC):
     """Each method takes one of the engine's own lazy tables."""
 
     to_memory: str  # the call that loads such a table
+    writes_durations = True  # whether it can cast one to text
 
     def names(self, table: Any) -> list[str]:
         return list(table.columns)
@@ -51,6 +53,7 @@ class DuckDB(Backend):
 
 class Polars(Backend):
     to_memory = ".collect()"
+    writes_durations = False
 
     def names(self, table: Any) -> list[str]:
         return list(table.collect_schema())
@@ -76,6 +79,12 @@ class Spark(Backend):
     to_memory = ".toPandas()"
 
     def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
+        for at in positions.values():
+            if (field := table.schema.fields[at]).dataType.simpleString() == "vector":
+                raise InputError(
+                    f"Column {field.name!r} holds vectors. Make a column of the positive class's "
+                    f"item, as with pyspark.ml.functions.vector_to_array({field.name!r})[1]."
+                )
         numbered = table.toDF(*(f"_{at}" for at in range(len(table.columns))))
         return numbered.selectExpr(*(f"_{at} AS {name}" for name, at in positions.items()))
 

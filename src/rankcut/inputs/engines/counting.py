@@ -13,7 +13,7 @@ from rankcut.inputs.engines.budget import Budget
 from rankcut.inputs.engines.grid import CELL, FINEST, Grid, fit_grid
 from rankcut.inputs.engines.groups import OVERALL, Groups, joined
 from rankcut.inputs.engines.source import POSITIVE, SEGMENT, Frame, Source
-from rankcut.inputs.engines.survey import Survey
+from rankcut.inputs.engines.survey import Counted
 from rankcut.results import Array
 
 TOLERANCE = 9e-5
@@ -28,22 +28,22 @@ class Counter:
     """The queries for one score. ``codes`` numbers the text of each segment."""
 
     def __init__(
-        self, source: Source, survey: Survey, role: str, codes: dict[str, int], budget: Budget
+        self, source: Source, counted: Counted, codes: dict[str, int], budget: Budget
     ) -> None:
         self._source = source
-        self._survey = survey
-        self._role = role
+        self._counted = counted
+        self._role = counted.role
         self._codes = codes
         self._budget = budget
         self._keys = [POSITIVE, SEGMENT] if codes else [POSITIVE]
-        low, high = survey.ranges[role]
+        low, high = counted.score_range
         self._is_probability = low >= 0 and high <= 1
         self._as_floats = isinstance(low, int) and max(-low, high) <= _LARGEST_EXACT_INTEGER
-        self._n_rows = sum(survey.sizes)
+        self._n_rows = sum(counted.sizes)
 
     def rankings(self) -> dict[int, Ranking]:
         """As `Groups.rankings`."""
-        frame, sums = self._survey.frame, self._source.sums()
+        frame, sums = self._counted.frame, dict(self._counted.sums)
         room = self._room(sums)
         one_in = self._n_rows // _SAMPLE + 1
         sample = self._distinct_scores(one_in) if self._n_rows > room else np.empty(0)
@@ -52,18 +52,18 @@ class Counter:
             found := self._group(frame, None, sums, room, self._n_rows)
         ):
             return found[0].rankings(bool(self._codes))
-        if self._role in self._survey.with_probabilities:
+        if self._counted.has_probabilities:
             frame, losses = self._with_losses(frame)
             sums |= losses
         room = self._room(sums)
-        grid = fit_grid(sample, one_in, self._is_probability, self._survey.sizes, room * 3 // 4)
+        grid = fit_grid(sample, one_in, self._is_probability, self._counted.sizes, room * 3 // 4)
         return self._refine(frame, grid, sums, room)
 
     def _room(self, sums: dict[str, nw.Expr]) -> int:
         return self._budget.groups(len(sums) + 2 * bool(self._codes))
 
     def _distinct_scores(self, one_in: int) -> Array:
-        frame = self._source.thin(self._survey.frame.select(*self._keys, self._role), one_in)
+        frame = self._source.thin(self._counted.frame.select(*self._keys, self._role), one_in)
         return self._source.arrays(frame.unique().select(self._role))[self._role]
 
     def _with_losses(self, frame: Frame) -> tuple[Frame, dict[str, nw.Expr]]:

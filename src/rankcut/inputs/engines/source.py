@@ -1,13 +1,15 @@
 """A request's columns inside an engine, as narwhals expressions."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 
 from rankcut.core.scores import COUNT, IF_FLAGGED, IF_PASSED, SQUARED, WEIGHT
+from rankcut.inputs.columns import not_single
 from rankcut.inputs.engines.backends import Backend
-from rankcut.inputs.named import named_columns, wrong_type
+from rankcut.inputs.named import named_columns, segment_roles, wrong_type
 from rankcut.inputs.request import Request
 from rankcut.results import Array
 
@@ -18,6 +20,13 @@ SEGMENT = "segment"
 POSITIVE = "positive"
 
 
+class SegmentCoding(NamedTuple):
+    """From what an engine returns to the segment as a data frame has it, and their given order."""
+
+    decode: Callable[[Any], Any] = lambda value: value
+    order: Sequence[Any] | None = None
+
+
 class Source:
     """The columns of ``table``, which are named by role, with null for whatever is missing."""
 
@@ -25,27 +34,58 @@ class Source:
         self.request = request
         self.backend = backend
         self.columns = named_columns(request)
+        self.segment_roles = segment_roles(self.columns)
         frame: Frame = nw.from_native(table)
+        self._given = frame
+        schema = frame.collect_schema()
         self.frame = frame.select(
-            self._typed(role, dtype).alias(role) for role, dtype in frame.collect_schema().items()
+            self._typed(role, dtype).alias(role) for role, dtype in schema.items()
         )
+        self.codings = {role: self._coding(schema[role]) for role in self.segment_roles}
 
     def _typed(self, role: str, dtype: Any) -> nw.Expr:
         column, values = self.columns[role], nw.col(role)
-        if dtype.is_decimal():  # a direct cast may miss the nearest double
+        if dtype.is_nested():
+            raise not_single(column.title, dtype)
+        if (
+            dtype.is_decimal() and not column.is_segment
+        ):  # a direct cast may miss the nearest double
             return values.cast(nw.String).cast(nw.Float64)
         if dtype.is_float():
             values = values.fill_nan(None)
-            if role == SEGMENT:  # as text, -0.0 would differ from 0.0
+            if column.is_segment:  # as text, -0.0 would differ from 0.0
                 values = nw.when(values == 0).then(values.abs()).otherwise(values)
         if not column.is_number:
-            if dtype.is_nested():
-                raise wrong_type(column, dtype)
-            return values.cast(nw.String) if dtype in (nw.Categorical, nw.Enum) else values
+            if dtype == nw.Duration and not self.backend.writes_durations:
+                return values.cast(nw.Int64)
+            as_text = dtype in (nw.Categorical, nw.Enum, nw.Datetime)
+            return values.cast(nw.String) if as_text else values
         if not (dtype.is_numeric() or dtype == nw.Boolean):
             raise wrong_type(column, dtype)
+        if column.rule is None and dtype in (nw.Int128, nw.UInt128):
+            return values.cast(self._narrowest(role))
         keeps_type = column.rule is None and dtype in (nw.Float32, nw.Int64, nw.UInt64)
         return values if keeps_type else values.cast(nw.Float64)
+
+    def _narrowest(self, role: str) -> Any:
+        """A type that NumPy has, for integers of 128 bits."""
+        ends = self._given.select(low=nw.col(role).min(), high=nw.col(role).max())
+        [(low, high)] = self.rows(ends)
+        for dtype, least in ((nw.Int64, -(2**63)), (nw.UInt64, 0)):
+            if low is None or least <= low <= high < least + 2**64:
+                return dtype
+        return nw.Float64
+
+    def _coding(self, dtype: Any) -> SegmentCoding:
+        if dtype == nw.Enum:
+            return SegmentCoding(order=dtype.categories)
+        if dtype == nw.Datetime:
+            return SegmentCoding(partial(_timestamp, dtype.time_zone))
+        if dtype == nw.Duration and not self.backend.writes_durations:
+            import pandas as pd
+
+            return SegmentCoding(partial(pd.Timedelta, unit=dtype.time_unit))
+        return SegmentCoding()
 
     def rows(self, frame: Frame) -> Sequence[Sequence[Any]]:
         return self.backend.rows(frame.to_native())
@@ -77,13 +117,15 @@ class Source:
 
     @property
     def incomplete(self) -> nw.Expr:
-        needed = (nw.col(role).is_null() for role in self.columns if role != SEGMENT)
+        needed = (
+            nw.col(r).is_null() for r, column in self.columns.items() if not column.is_segment
+        )
         return nw.any_horizontal(needed, ignore_nulls=True)
 
-    def sums(self) -> dict[str, nw.Expr]:
+    def sums(self, *, money: bool = True) -> dict[str, nw.Expr]:
         """What to add up over each group, named as in `rankcut.core.scores`."""
         sums = {WEIGHT: self.weighted(nw.lit(1.0))} if "sample_weight" in self.columns else {}
-        if self.request.payoff is not None:
+        if money and self.request.payoff is not None:
             earned = {
                 outcome: nw.lit(factor) if name is None else nw.col(outcome) * factor
                 for outcome, (factor, name) in self.request.payoff.terms().items()
@@ -96,3 +138,11 @@ class Source:
             return sums | squares
         counts = nw.col("counts")
         return sums | {name: values / counts for name, values in squares.items()} | {COUNT: counts}
+
+
+def _timestamp(zone: str | None, written: str) -> Any:
+    """Text keeps the nanoseconds, which Python's own times do not."""
+    import pandas as pd
+
+    found = pd.Timestamp(written)
+    return found.tz_convert(zone) if zone and found.tz else found

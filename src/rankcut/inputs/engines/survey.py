@@ -1,7 +1,6 @@
 """One pass over an engine's table that makes the checks which rows in memory get."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,65 +12,126 @@ from rankcut.inputs.columns import Categories
 from rankcut.inputs.engines.source import LABEL, POSITIVE, SEGMENT, Frame, Source
 from rankcut.inputs.labels import outcomes
 from rankcut.inputs.named import score_roles
-from rankcut.inputs.request import MAX_SEGMENTS, Labels
+from rankcut.inputs.request import MAX_SEGMENTS, Labels, LeftOut
+from rankcut.inputs.segments import Values, is_past_limit
 
 _FIRST_ROWS = 2 * MAX_SEGMENTS
 _MOST_GROUPS = 3 * (MAX_SEGMENTS + 1)
-_KEY = "segment_key"
+
+Totals = dict[str, Sequence[Any]]
 
 
-class Survey(NamedTuple):
-    """The rows to evaluate, and what is known about them.
+class Counted(NamedTuple):
+    """Rows to count by score, and what is known about them.
 
-    In ``frame`` a segment is text, which ``segments`` maps to its value. ``sizes`` holds the
-    rows of each class in each segment, and ``ranges`` each score's lowest and highest value.
-    ``with_probabilities`` names the scores that may lie between 0 and 1 in some segment.
+    ``frame`` has the columns `POSITIVE` and, with segments, `SEGMENT`. ``sizes`` holds the rows
+    of each class in each segment, and ``score_range`` the lowest and highest score.
+    ``has_probabilities`` says that they may lie between 0 and 1 in some segment.
     """
 
     frame: Frame
-    labels: Labels
-    segments: dict[str, Any]
+    role: str
+    sums: dict[str, nw.Expr]
     sizes: list[int]
-    ranges: dict[str, tuple[Any, Any]]
-    with_probabilities: set[str]
-    n_omitted: int
+    score_range: tuple[Any, Any]
+    has_probabilities: bool = False
+
+
+class Survey(NamedTuple):
+    """What one pass found. A segment is text, which ``segments`` maps to its values.
+
+    By model, ``used`` holds the rows to evaluate. If there are segments and omitted rows,
+    ``scored`` holds every row that has a score, as one class.
+    """
+
+    labels: Labels
+    segments: dict[str, Values]
+    left_out: dict[str, LeftOut]
+    used: dict[str, Counted]
+    scored: dict[str, Counted]
 
 
 def survey(source: Source) -> Survey:
-    keys = [role for role in (LABEL, SEGMENT) if role in source.columns]
+    keys = [LABEL, *source.segment_roles]
     # An identifier shows in the first rows, which saves grouping a whole table by it.
     first = source.rows(source.frame.select(keys).head(_FIRST_ROWS))
     _check_keys(source, dict(zip(keys, zip(*first, strict=True), strict=False)), is_all=False)
     found = _totals(source, keys)
     labels = _check_keys(source, found, is_all=True)
-    _check_values(source, found)
-    sizes = Counter[Any]()
-    for *key, size in zip(*(found[name] for name in (*keys, "kept")), strict=True):
-        sizes[tuple(key)] += int(size)
-    if not sizes.total():
+    _check_values(source, found, labels.positive)
+    if not sum(found["kept"]):
         raise refusals.no_rows()
-    ranges, with_probabilities = {}, set()
-    for role in score_roles(source.request).values():
-        lows, highs = found[f"low_{role}"], found[f"high_{role}"]
-        ranges[role] = _extreme(min, lows), _extreme(max, highs)
-        if any(a is not None and 0 <= a <= b <= 1 for a, b in zip(lows, highs, strict=True)):
-            with_probabilities.add(role)
-    segments = dict(zip(found.get(_KEY, ()), found.get(SEGMENT, ()), strict=True))
+    left_out = _left_out(found)
     frame = source.frame
-    if sizes.total() < sum(found["n_rows"]):
-        frame = frame.filter(source.counted(~source.incomplete))
-    frame = _with_keys(frame, labels, labels.positive in found[LABEL])
-    n_omitted = int(sum(found["omitted"]))
-    return Survey(frame, labels, segments, [*sizes.values()], ranges, with_probabilities, n_omitted)
+    if source.segment_roles:
+        frame = frame.with_columns(_segment_key(source).alias(SEGMENT))
+    is_positive = nw.col(LABEL).is_null()
+    if labels.positive in found[LABEL]:
+        is_positive = nw.col(LABEL) == nw.lit(labels.positive)
+    complete = frame
+    if sum(found["kept"]) < sum(found["n_rows"]):
+        complete = frame.filter(source.counted(~source.incomplete))
+    complete = complete.with_columns(is_positive.alias(POSITIVE))
+    used, scored = {}, {}
+    for model, role in score_roles(source.request).items():
+        used[model] = _counted(found, complete, role, source.sums(), "kept")
+        if source.segment_roles and any(one.omitted for one in left_out.values()):
+            rows = frame.filter(_is_scored(source, role))
+            rows = rows.with_columns(nw.col(role).is_null().alias(POSITIVE))
+            counted = _counted(found, rows, role, source.sums(money=False), f"scored_{role}")
+            scored[model] = counted._replace(has_probabilities=False)
+    return Survey(labels, _segments(source, found), left_out, used, scored)
+
+
+def _counted(
+    found: Totals, frame: Frame, role: str, sums: dict[str, nw.Expr], rows: str
+) -> Counted:
+    lows, highs = found[f"low_{rows}_{role}"], found[f"high_{rows}_{role}"]
+    return Counted(
+        frame,
+        role,
+        sums,
+        [int(size) for size in found[rows]],
+        (_extreme(min, lows), _extreme(max, highs)),
+        any(a is not None and 0 <= a <= b <= 1 for a, b in zip(lows, highs, strict=True)),
+    )
+
+
+def _segments(source: Source, found: Totals) -> dict[str, Values]:
+    decoded = (
+        [None if value is None else coding.decode(value) for value in found[role]]
+        for role, coding in source.codings.items()
+    )
+    return dict(zip(found.get(SEGMENT, ()), zip(*decoded, strict=True), strict=True))
+
+
+def _left_out(found: Totals) -> dict[str, LeftOut]:
+    """By segment; under "" if there are none."""
+    keys = found.get(SEGMENT, [""] * len(found[LABEL]))
+    parts: dict[str, list[tuple[int, int, int]]] = {key: [] for key in keys}
+    for key, label, omitted, weightless in zip(
+        keys, found[LABEL], found["omitted"], found["weightless"], strict=True
+    ):
+        parts[key].append((omitted, 0, weightless) if label is None else (0, omitted, weightless))
+    return {key: LeftOut.total(some) for key, some in parts.items()}
 
 
 def _extreme(pick: Callable[..., Any], values: Iterable[Any]) -> Any:
     return pick((value for value in values if value is not None), default=None)
 
 
-def _segment_key() -> nw.Expr:
-    """Text, which every engine returns alike. The prefix keeps null apart from any value."""
-    return nw.concat_str(nw.lit("="), nw.col(SEGMENT).cast(nw.String)).fill_null("")
+def _segment_key(source: Source) -> nw.Expr:
+    """Text, which every engine returns alike. Lengths keep the columns apart, and null too."""
+    parts = [
+        nw.concat_str(written.str.len_chars().cast(nw.String), nw.lit(":"), written).fill_null("-")
+        for written in (nw.col(role).cast(nw.String) for role in source.segment_roles)
+    ]
+    return nw.concat_str(parts)
+
+
+def _is_scored(source: Source, role: str) -> nw.Expr:
+    has_score = ~nw.col(role).is_null()
+    return has_score if source.weight is None else has_score & (source.weight.fill_null(0.0) > 0)
 
 
 def _breaks(role: str, rule: str) -> nw.Expr:
@@ -85,19 +145,33 @@ def _breaks(role: str, rule: str) -> nw.Expr:
     return wrong
 
 
-def _totals(source: Source, keys: list[str]) -> dict[str, Sequence[Any]]:
+def _totals(source: Source, keys: list[str]) -> Totals:
     """Columns with an item for each label and segment."""
     kept, omitted = source.counted(~source.incomplete), source.counted(source.incomplete)
     repeats = nw.col("counts").fill_null(1.0) if "counts" in source.columns else nw.lit(1.0)
-    added = {"kept": kept.cast(nw.Int64), "omitted": nw.when(omitted).then(repeats)}
-    highest, lowest = {}, {}
+    added = {
+        "kept": kept.cast(nw.Int64),
+        "omitted": nw.when(omitted).then(repeats),
+        "weightless": nw.when(~(kept | omitted)).then(repeats),
+    }
+    highest: dict[str, nw.Expr] = {}
+    lowest: dict[str, nw.Expr] = {}
     for role, column in source.columns.items():
-        if role != SEGMENT:
+        if not column.is_segment:
             added[f"missing_{role}"] = source.counted(nw.col(role).is_null()).cast(nw.Int64)
         if column.rule:
             highest[f"wrong_{role}"] = nw.when(_breaks(role, column.rule)).then(role)
         elif column.is_number:
-            lowest[f"low_{role}"] = highest[f"high_{role}"] = nw.when(kept).then(role)
+            subsets = {"kept": kept}
+            if source.segment_roles and source.request.nan_policy == "omit":
+                subsets[f"scored_{role}"] = _is_scored(source, role)
+                added[f"scored_{role}"] = _is_scored(source, role).cast(nw.Int64)
+            for name, is_in in subsets.items():
+                lowest[f"low_{name}_{role}"] = highest[f"high_{name}_{role}"] = nw.when(is_in).then(
+                    role
+                )
+    if "sample_weight" in source.columns:
+        highest["heaviest"] = nw.col("sample_weight")
     totals = source.frame.select(*keys, **added, **highest, **lowest).group_by(keys)
     frame = totals.agg(
         nw.len().alias("n_rows"),
@@ -105,17 +179,17 @@ def _totals(source: Source, keys: list[str]) -> dict[str, Sequence[Any]]:
         nw.col(*highest).max(),
         nw.col(*lowest).min(),
     )
-    if SEGMENT in keys:
-        frame = frame.with_columns(_segment_key().alias(_KEY))
+    if source.segment_roles:
+        frame = frame.with_columns(_segment_key(source).alias(SEGMENT))
     rows = source.rows(frame.head(_MOST_GROUPS + 1))
     if not rows:
         raise refusals.no_rows()
     return dict(zip(frame.collect_schema(), zip(*rows, strict=True), strict=True))
 
 
-def _check_keys(source: Source, found: dict[str, Sequence[Any]], *, is_all: bool) -> Labels:
-    if len(set(found.get(SEGMENT, ())) - {None}) > MAX_SEGMENTS:
-        raise refusals.too_many_segments(source.columns[SEGMENT].title)
+def _check_keys(source: Source, found: Totals, *, is_all: bool) -> Labels:
+    if is_past_limit(zip(*(found.get(role, ()) for role in source.segment_roles), strict=True)):
+        raise refusals.too_many_segments(source.columns[r].title for r in source.segment_roles)
     seen = sorted(set(found.get(LABEL, ())) - {None})
     if not seen or (len(seen) <= 2 and not is_all):
         return Labels(None, None)
@@ -124,20 +198,18 @@ def _check_keys(source: Source, found: dict[str, Sequence[Any]], *, is_all: bool
     return outcomes(column, source.request.pos_label).labels
 
 
-def _check_values(source: Source, found: dict[str, Sequence[Any]]) -> None:
+def _check_values(source: Source, found: Totals, positive: Any) -> None:
     for role, column in source.columns.items():
         if column.rule and (value := _extreme(max, found[f"wrong_{role}"])) is not None:
             where = source.where(nw.col(role) == value)
             raise refusals.bad_values(column.title, column.rule, value, where)
+    by_group = list(zip(found[LABEL], found.get("heaviest", ()), strict=False))
+    refusals.check_heaviest(
+        _extreme(max, (weight for label, weight in by_group if (label == positive) is wanted)) or 0
+        for wanted in (True, False)
+    )
     for role, column in source.columns.items():
         n_missing = int(sum(found.get(f"missing_{role}", ())))
         if n_missing and source.request.nan_policy == "raise":
             where = source.where(source.counted(nw.col(role).is_null()))
             raise refusals.missing_values(column.title, n_missing, where)
-
-
-def _with_keys(frame: Frame, labels: Labels, has_positives: bool) -> Frame:
-    label, has_segments = nw.col(LABEL), SEGMENT in frame.collect_schema()
-    is_positive = label == nw.lit(labels.positive) if has_positives else label.is_null()
-    frame = frame.with_columns(is_positive.alias(POSITIVE))
-    return frame.with_columns(_segment_key().alias(SEGMENT)) if has_segments else frame

@@ -11,7 +11,7 @@ from rankcut.api import check_prevalence
 from rankcut.errors import InputError
 from rankcut.inference.options import IntervalOptions, Seed
 from rankcut.inputs import refusals
-from rankcut.inputs.request import NanPolicy, Payoff, Request
+from rankcut.inputs.request import LeftOut, NanPolicy, Payoff, Request
 from rankcut.inputs.rows import Rows
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure, measure, option_names
@@ -124,7 +124,7 @@ def permutation_importance(
         metric=metric if isinstance(metric, str) else list(plan.measures),
         confidence_level=confidence_level,
         rows=sample.size,
-        n_omitted=rows.n_omitted,
+        n_omitted=rows.left_out.omitted,
         groups={n: [columns[i] for i in some] for n, some in named.items() if len(some) > 1},
     )
     return result
@@ -168,7 +168,7 @@ def scored_rows(
             raise refusals.missing_values("The model's output", int(missing.sum()), where)
         if missing.all():
             raise refusals.no_rows()
-        rows = rows._replace(n_omitted=rows.n_omitted + int(missing.sum()))
+        rows = rows._replace(left_out=LeftOut.total([rows.left_out, (0, missing.sum(), 0)]))
         return scored_rows(predictor, table, rows.take(np.flatnonzero(~missing)), "raise")
     if not np.array_equal(kept, np.arange(table.n_rows)):
         table = features_of(table.take(kept))

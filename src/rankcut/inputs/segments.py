@@ -1,0 +1,132 @@
+"""Which columns make the segments, and the segments' names and order."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rankcut.errors import InputError
+from rankcut.inputs import columns, refusals
+from rankcut.inputs.chronology import DateOrder, in_time_order
+from rankcut.inputs.columns import Categories, OrderedCategories
+from rankcut.inputs.request import MAX_SEGMENTS, MISSING_SEGMENT
+from rankcut.results import Array
+
+# One value from each column, with None where it is missing.
+Values = tuple[Any, ...]
+
+
+class SegmentColumn(NamedTuple):
+    """What a message calls a column, and its values in order if the user gave them one."""
+
+    title: str
+    order: Sequence[Any] | None = None
+
+
+class Segments(NamedTuple):
+    """Each row's position in ``names``, which are in display order."""
+
+    codes: Array
+    names: list[Hashable]
+
+
+def segment_columns(by: Any, data: Any) -> dict[str, Any]:
+    """``by`` as columns, or their names in ``data``, each under its name ("" for a lone array)."""
+    if isinstance(by, Mapping):
+        pairs = [(str(name), column) for name, column in by.items()]
+    elif columns.is_table(by):
+        pairs = [(str(name), by[name]) for name in columns.names_of(by)]
+    elif isinstance(by, list | tuple) and _lists_columns(by, data):
+        pairs = [(_name_of(one) or f"by {n}" * (len(by) > 1), one) for n, one in enumerate(by, 1)]
+    else:
+        pairs = [(_name_of(by), by)]
+    if by is None or not pairs:
+        raise InputError("segments needs by=: each row's segment, or the name of a column.")
+    if len(dict(pairs)) < len(pairs):
+        raise InputError("The same column is given twice in by (--by in the command).")
+    return dict(pairs)
+
+
+def _name_of(column: Any) -> str:
+    name = column if isinstance(column, str) else getattr(column, "name", None)
+    return name if isinstance(name, str) else ""
+
+
+def _lists_columns(by: Sequence[Any], data: Any) -> bool:
+    """Whether a list holds columns or their names, and not each row's segment."""
+    first: Any = next(iter(by), None)
+    if not isinstance(first, str | tuple) and hasattr(first, "__len__"):
+        return len(first) > len(by)
+    if data is None or not isinstance(first, str):
+        return False
+    if not (isinstance(data, Mapping) or columns.is_table(data)):  # a file or a lazy table
+        return True
+    present = columns.names_of(data)
+    if present and len(data[present[0]]) != len(by):
+        return len(by) <= len(present)
+    return all(isinstance(one, str) and one in present for one in by)
+
+
+def crossed(by: Mapping[str, Categories], date_order: DateOrder | None) -> Segments:
+    """A segment for each combination of values that occurs. ``by`` is keyed by title."""
+    codes: Any = 0
+    found: list[Values] = [()]
+    for column in by.values():
+        values = [None, *column.values]
+        if len(values) > MAX_SEGMENTS + 1:
+            raise refusals.too_many_segments(by)
+        codes = codes * len(values) + (column.codes.astype(np.intp, copy=False) + 1)
+        present, codes = _renumbered(codes, len(found) * len(values))
+        found = [(*found[code // len(values)], values[code % len(values)]) for code in present]
+        if is_past_limit(found):
+            raise refusals.too_many_segments(by)
+    described = [
+        SegmentColumn(title, one.values if isinstance(one, OrderedCategories) else None)
+        for title, one in by.items()
+    ]
+    names = segment_names(found, described, date_order)
+    places = {values: place for place, values in enumerate(names)}
+    return Segments(
+        np.array([places[one] for one in found], np.uint16).take(codes), [*names.values()]
+    )
+
+
+def is_past_limit(found: Iterable[Values]) -> bool:
+    return len({values for values in found if values != (None,)}) > MAX_SEGMENTS
+
+
+def _renumbered(codes: Array, size: int) -> tuple[list[int], Array]:
+    """The codes that occur, and each row's position among them."""
+    if size > max(len(codes), 2**16):
+        present, positions = np.unique(codes, return_inverse=True)
+        return present.tolist(), positions
+    occurs = np.bincount(codes, minlength=size) > 0
+    return np.flatnonzero(occurs).tolist(), (occurs.cumsum() - 1).take(codes)
+
+
+def segment_names(
+    found: Iterable[Values], by: Sequence[SegmentColumn], date_order: DateOrder | None
+) -> dict[Values, Hashable]:
+    """The segments in display order, each with its name: a tuple if there are several columns."""
+    distinct = list(dict.fromkeys(found))
+    places = [
+        {value: place for place, value in enumerate(_in_order({*values}, column, date_order))}
+        for values, column in zip(zip(*distinct, strict=True), by, strict=True)
+    ]
+    distinct.sort(key=lambda values: [*map(dict.__getitem__, places, values)])
+    names = ([MISSING_SEGMENT if v is None else v for v in values] for values in distinct)
+    return {v: tuple(n) if len(by) > 1 else n[0] for v, n in zip(distinct, names, strict=True)}
+
+
+def _in_order(values: set[Any], column: SegmentColumn, date_order: DateOrder | None) -> list[Any]:
+    if {None, MISSING_SEGMENT} <= values:
+        raise InputError(f"A segment is called {MISSING_SEGMENT!r} and others are missing.")
+    if column.order is not None:
+        return [*column.order, None]
+    try:
+        present = sorted(values - {None})
+    except TypeError:
+        present = sorted(values - {None}, key=str)
+    if all(isinstance(value, str) for value in present):
+        present = in_time_order(present, date_order, column.title)
+    return [*present, None]
