@@ -10,7 +10,8 @@ import pytest
 from scipy import sparse
 from scipy.special import expit
 from sklearn import inspection, metrics
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -269,9 +270,69 @@ def test_the_seed_decides_and_the_threads_do_not():
 def test_undefined_is_nan_with_a_reason():
     with pytest.warns(rk.UndefinedWarning, match="no negatives"):
         assert rk.permutation_importance(risk, X, np.ones(len(Y)))["importance"].isna().all()
-    with pytest.warns(rk.UndefinedWarning, match="infinite"):
-        table = rk.permutation_importance(lambda x: x[:, 0], Y[:, None], Y, "log_loss")
-    assert table.loc[0, "importance"] == np.inf
+    with pytest.warns(rk.UndefinedWarning, match="nobody is flagged"):
+        table = rk.permutation_importance(risk, X, Y, "precision", at=2.0)
+    assert table["importance"].isna().all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_log_loss_is_clipped_as_in_scikit_learn(dtype, every_permutation):
+    scores, y = np.array([1, 0, 0.5, 0.25, 1, 1], dtype), np.array([1, 0, 1, 0, 0, 1])
+    table = rk.permutation_importance(
+        lambda x: x[:, 0], scores[:, None], y, "log_loss", n_repeats=720
+    )
+    # Over every permutation, each row meets each score equally often.
+    expected = metrics.log_loss(y.repeat(6), np.tile(scores, 6)) - metrics.log_loss(y, scores)
+    assert table.loc[0, "importance"] == pytest.approx(expected, rel=1e-5)
+    assert np.isfinite(table.to_numpy()).all()
+
+
+def test_saturated_probabilities_keep_their_order_and_a_threshold_its_meaning():
+    model = SGDClassifier(loss="modified_huber", random_state=0).fit(X, Y)
+
+    def importance(of, *metric, **options):
+        return rk.permutation_importance(of, X, Y, *metric, **options).sort_index()
+
+    by_margin = importance(lambda x: model.decision_function(x))
+    assert not np.allclose(by_margin, importance(model.predict_proba))
+    np.testing.assert_allclose(importance(model), by_margin, atol=1e-12)
+    for of, cut in ((model.predict_proba, 0.5), (model.decision_function, rk.Cut(top=0.1))):
+        assert importance(model, "recall", at=cut).equals(importance(of, "recall", at=cut))
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+@pytest.mark.parametrize(
+    "model",
+    [
+        LogisticRegression(),
+        SGDClassifier(loss="log_loss", random_state=0),
+        SGDClassifier(loss="modified_huber", random_state=0),
+        GradientBoostingClassifier(n_estimators=5, loss="exponential", random_state=0),
+    ],
+)
+def test_each_metric_gives_what_it_gives_alone(model, positive):
+    model.fit(X, Y)
+    cuts = {"brier": None, "roc_auc": None, "recall": 0.3, "log_loss": None, "ece": None}
+    together = rk.permutation_importance(model, X, Y, list(cuts), at=0.3, pos_label=positive)
+    assert together.columns.get_level_values(0)[::4].tolist() == list(cuts)
+    for name, at in cuts.items():
+        alone = rk.permutation_importance(model, X, Y, name, at=at, pos_label=positive)
+        np.testing.assert_allclose(together[name].loc[alone.index], alone, atol=1e-6)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "ks", ["brier", "roc_auc"]])
+def test_a_reversed_model_warns_once(metric):
+    with pytest.warns(rk.ReversedScoreWarning, match="clearly under 0.5") as caught:
+        rk.permutation_importance(LogisticRegression().fit(X, 1 - Y), X, Y, metric)
+    assert len(caught) == 1
+
+
+def test_any_bit_generator_will_do():
+    mersenne, pcg = (
+        rk.permutation_importance(risk, X, Y, "ks", n_repeats=50, rng=np.random.Generator(kind(0)))
+        for kind in (np.random.MT19937, np.random.PCG64)
+    )
+    np.testing.assert_allclose(mersenne, pcg, atol=0.04)
 
 
 def test_a_cut_that_shuffling_puts_out_of_reach_flags_nobody():

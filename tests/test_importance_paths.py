@@ -33,10 +33,11 @@ from sklearn.preprocessing import (
 )
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_info
 from xgboost import XGBClassifier
 
 import rankcut as rk
-from rankcut.model.importance import engines, plain, shuffling, trees
+from rankcut.model.importance import engines, ensembles, plain, shuffling, trees
 
 pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 
@@ -76,14 +77,15 @@ def mixed(seed=0):
     return frame, y
 
 
-def assert_same_as_asking(model, X, y, tolerance=1e-12, positive=1, **options):
+def assert_same_as_asking(model, X, y, tolerance=1e-12, positive=1, method=None, **options):
     def ask(rows):
-        if hasattr(model, "predict_proba"):
+        if method == "predict_proba" or not hasattr(model, "decision_function"):
             return model.predict_proba(rows)[:, positive]
         return model.decision_function(rows) * (1 if positive else -1)
 
     options = {"metric": ["roc_auc", "average_precision"], "n_repeats": 3, **options}
-    fast = rk.permutation_importance(model, X, y, pos_label=positive, **options)
+    given = getattr(model, method) if method else model
+    fast = rk.permutation_importance(given, X, y, pos_label=positive, **options)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(plain.PlainEngine, "_scores_rows_alone", lambda self: False)
         slow = rk.permutation_importance(ask, X, y, pos_label=positive, **options)
@@ -101,13 +103,14 @@ TREES = {
 }
 
 
+@pytest.mark.parametrize("method", [None, "predict_proba"])
 @pytest.mark.parametrize("missing", [False, True])
 @pytest.mark.parametrize("name", TREES)
-def test_tree_walk(name, missing, taken):
+def test_tree_walk(name, missing, method, taken):
     model = TREES[name]().fit(*numbers(0, missing))
     # XGBoost's scores are float32, where the last digit can make or break a tie.
     tolerance = 1e-5 if name == "xgboost" else 1e-12
-    assert_same_as_asking(model, *numbers(1, missing), tolerance, positive=int(missing))
+    assert_same_as_asking(model, *numbers(1, missing), tolerance, int(missing), method)
     assert taken[0] == "Tree"
 
 
@@ -137,6 +140,8 @@ def test_boosters_stop_at_their_best_iteration(taken):
         LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1, sigmoid=2),
         XGBClassifier(n_estimators=5, n_jobs=1, missing=0),
         XGBClassifier(n_estimators=5, n_jobs=1, booster="gblinear"),
+        XGBClassifier(n_estimators=5, n_jobs=1, objective="multi:softprob", num_class=2),
+        LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1, objective="multiclass", num_class=2),
         GradientBoostingClassifier(n_estimators=5, init=LogisticRegression()),
         SGDClassifier(loss="modified_huber", alpha=0.1, random_state=0),
         make_pipeline(Normalizer(), LogisticRegression()),
@@ -145,7 +150,7 @@ def test_boosters_stop_at_their_best_iteration(taken):
 )
 @pytest.mark.filterwarnings("ignore:.*gblinear.*deprecated")
 def test_other_models_are_asked(model, taken):
-    assert_same_as_asking(model.fit(*numbers()), *numbers(1), 1e-5)
+    assert_same_as_asking(model.fit(*numbers()), *numbers(1), 1e-5, method="predict_proba")
     assert taken[0] == "Plain"
 
 
@@ -157,7 +162,7 @@ def test_a_subclass_is_asked_even_if_it_agrees_before_shuffling(base, taken):
     X, y = numbers()
     X[:, 4] = X[:, 5] = X[:, 3]
     model = type(base.__name__, (base,), {"predict_proba": predict_proba})().fit(X, y)
-    assert_same_as_asking(model, X, y, n_repeats=1)
+    assert_same_as_asking(model, X, y, method="predict_proba", n_repeats=1)
     assert taken[0] == "Plain"
 
 
@@ -195,8 +200,9 @@ def test_linear_keeps_the_ties_of_discrete_features_and_of_saturation(scale, tak
     X = sparse.csr_array((X > 0) * 0.1)  # sparse products round alike in every row
     model = LogisticRegression().fit(X, y)
     model.coef_ *= scale
+    assert_same_as_asking(model, X, y, method="predict_proba")
     assert_same_as_asking(model, X, y)
-    assert taken[0] == "Linear"
+    assert taken[::2] == ["Linear", "Linear"]
 
 
 def test_linear_at_a_threshold_that_is_one_of_the_scores(taken):
@@ -204,12 +210,19 @@ def test_linear_at_a_threshold_that_is_one_of_the_scores(taken):
     X = sparse.csr_array((X > 0) * 0.1)
     model = LogisticRegression().fit(X, y)
     for score in np.unique(model.predict_proba(X)[:, 1])[8:20]:
-        assert_same_as_asking(model, X, y, metric=["roc_auc", "recall"], at=score)
+        options = {"metric": ["roc_auc", "recall"], "at": score}
+        assert_same_as_asking(model, X, y, method="predict_proba", **options)
+        found, asked = (
+            rk.permutation_importance(one, X, y, **options) for one in (model, model.predict_proba)
+        )
+        np.testing.assert_allclose(found["recall"], asked["recall"], atol=1e-12)
 
 
 def test_linear_in_float32_and_with_a_huge_outlier(taken):
     X, y = numbers()
-    assert_same_as_asking(LogisticRegression().fit(X.astype("f4"), y), X.astype("f4"), y, 1e-5)
+    small = X.astype("f4")
+    model = LogisticRegression().fit(small, y)
+    assert_same_as_asking(model, small, y, 1e-5, method="predict_proba")
     model = LogisticRegression().fit(X, y)
     X[0, 0] = 1e15
     assert_same_as_asking(model, X, y)
@@ -260,6 +273,78 @@ def test_encoders_on_polars(taken):
     assert taken[0] == "Linear"
 
 
+def twins():
+    """Columns 0 and 1 are equal, so only a shuffle tells which one a shortcut reads."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 4, (600, 3)).astype(float)
+    y = (X[:, 0] + X[:, 2] + rng.normal(size=600) > 3).astype(int)
+    return np.c_[X[:, 0], X[:, 0], X[:, 2]], np.c_[X[:, 0], np.zeros(600), X[:, 2]], y
+
+
+@pytest.mark.parametrize("worth", [0, np.inf])
+def test_misread_trees_are_caught_on_shuffled_rows(worth, taken, monkeypatch):
+    """Either walked, or only read for the columns that they use."""
+
+    def misread(predictor):
+        found = ensembles.read_ensemble(predictor)
+        moved = [t._replace(column=np.where(t.column == 0, 1, t.column)) for t in found.trees]
+        return found._replace(trees=moved)
+
+    X, train, y = twins()
+    monkeypatch.setattr(engines, "WORTH_COMPILING", worth)
+    monkeypatch.setattr(engines, "read_ensemble", misread)
+    assert_same_as_asking(TREES["tree"]().fit(train, y), X, y)
+    assert taken[0] == "Plain"
+
+
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame, pl.DataFrame, sparse.csr_array])
+@pytest.mark.parametrize("sources", [[0, 1, 2], [1, 0, 2]])
+def test_a_misread_encoder_is_caught_on_shuffled_rows(sources, container, taken, monkeypatch):
+    X, train, y = twins()
+    model = make_pipeline(StandardScaler(with_mean=False), LogisticRegression())
+    monkeypatch.setattr(engines, "column_sources", lambda step, width: np.array(sources))
+    assert_same_as_asking(model.fit(container(train), y), container(X), y)
+    assert taken[0] == ("Linear" if sources == [0, 1, 2] else "Plain")
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        DecisionTreeClassifier(max_depth=4, random_state=0),
+        RandomForestClassifier(5, max_depth=4, random_state=0),
+        ExtraTreesClassifier(5, max_depth=4, random_state=0),
+        GradientBoostingClassifier(n_estimators=5, random_state=0),
+    ],
+)
+def test_scikit_learns_trees_are_asked_where_they_take_categories(model, taken):
+    X, y = numbers()
+    X[:, 3] = np.abs(X[:, 3]) + 4 * (X[:, 0] > 0)
+    takes_categories = "categorical_features" in model.get_params()  # from scikit-learn 1.10
+    model.set_params(**({"categorical_features": [3]} if takes_categories else {}))
+    assert_same_as_asking(model.fit(X, y), X, y)
+    assert taken[0] == ("Plain" if takes_categories else "Tree")
+
+
+@pytest.mark.parametrize("error", ["ImportError", "OSError"])
+def test_a_numba_that_cannot_be_imported(error, taken, monkeypatch, tmp_path):
+    (tmp_path / "numba.py").write_text(f"raise {error}('built for another NumPy')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "numba", raising=False)
+    assert_same_as_asking(TREES["forest"]().fit(*numbers()), *numbers(1))
+    assert taken[0] == "Plain"
+
+
+def test_the_threads_of_blas_are_left_alone(monkeypatch):
+    X, y = numbers()
+    model, seen = LogisticRegression().fit(X, y), []
+    predict = model.decision_function
+    monkeypatch.setattr(
+        model, "decision_function", lambda X: seen.append(threadpool_info()) or predict(X)
+    )
+    rk.permutation_importance(model, X, y)
+    assert seen[0] == seen[-1] == threadpool_info()
+
+
 def test_batches_and_tiles_change_nothing(monkeypatch):
     X, y = numbers()
     model = TREES["tree"]().fit(X, y)
@@ -276,7 +361,7 @@ def test_unchanged_rows_and_unused_columns_are_not_predicted(monkeypatch):
     sizes, predict = [], model.predict_proba
     monkeypatch.setattr(model, "predict_proba", lambda X: sizes.append(len(X)) or predict(X))
     rk.permutation_importance(model, X, y, n_repeats=10)
-    assert len(sizes) == 3  # the baseline, a probe, and one batch for the one column
+    assert len(sizes) == 5  # the baseline, three probes, and one batch for the one column
     assert sizes[-1] == pytest.approx(10 * len(y) / 2, rel=0.1)
 
 

@@ -1,8 +1,11 @@
 """Scoring a fitted model, and the importances that it keeps itself."""
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
+from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from scipy import sparse
 from sklearn.compose import make_column_transformer
@@ -87,6 +90,7 @@ def test_one_class_present():
         (GridSearchCV(LinearSVC(), {}), Y, rk.ModelError, "not fitted"),
         (XGBClassifier(), Y, rk.ModelError, "not fitted"),
         (LGBMClassifier(), Y, rk.ModelError, "not fitted"),
+        (CatBoostClassifier(), Y, rk.ModelError, "not fitted"),
         (LogisticRegression, Y, rk.ModelError, "is a class"),
         (LogisticRegression().fit(X, Y.index % 3), Y.index % 3, rk.ModelError, "multiclass"),
         (RandomForestClassifier(2).fit(X, np.c_[Y, Y]), Y, rk.ModelError, "several outputs"),
@@ -141,3 +145,46 @@ def test_builtin_importance_refusals():
         rk.builtin_importance(HistGradientBoostingClassifier(max_iter=2).fit(X, Y))
     with pytest.raises(rk.InputError, match="1 names for 3"):
         rk.builtin_importance(RandomForestClassifier(2).fit(X, Y), feature_names=["a"])
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_builtin_importance_of_native_boosters(named):
+    rows = X.assign(noise=0.0) if named else X.assign(noise=0.0).to_numpy()
+    light = LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1).fit(rows, Y)
+    extreme = XGBClassifier(n_estimators=5, n_jobs=1).fit(rows, Y)
+    for model, booster in ((light, light.booster_), (extreme, extreme.get_booster())):
+        found = rk.builtin_importance(booster)["importance"]
+        own = model.feature_importances_
+        np.testing.assert_allclose(found[X.columns if named else [0, 1, 2]], own / own.sum(), 1e-6)
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_builtin_importance_of_catboost(named, tmp_path):
+    model = CatBoostClassifier(5, verbose=0, allow_writing_files=False, thread_count=1)
+    with pytest.raises(rk.ModelError, match="not fitted"):
+        rk.builtin_importance(model)
+    model.fit(X if named else X.to_numpy(), Y).save_model(str(tmp_path / "model"))
+    for one in (model, CatBoostClassifier().load_model(str(tmp_path / "model"))):
+        found = rk.builtin_importance(one)["importance"][X.columns if named else [0, 1, 2]]
+        np.testing.assert_allclose(found, model.feature_importances_ / 100)
+
+
+@pytest.mark.filterwarnings("ignore:.*gblinear.*deprecated")
+def test_builtin_importance_refuses_what_are_no_shares_of_a_binary_model():
+    linear = XGBClassifier(booster="gblinear", n_estimators=3, n_jobs=1).fit(X, Y)
+    for model in (linear, linear.get_booster()):
+        with pytest.raises(rk.ModelError, match=r"gblinear.*permutation_importance"):
+            rk.builtin_importance(model)
+    with pytest.raises(rk.ModelError, match="negative"):
+        rk.builtin_importance(type("Own", (), {"feature_importances_": [2, -1]})())
+    three = Y.index.to_numpy() % 3
+    for booster in (
+        xgboost.train({"num_class": 3, "nthread": 1}, xgboost.DMatrix(X, three), 1),
+        lightgbm.train(
+            {"objective": "multiclass", "num_class": 3, "verbose": -1, "num_threads": 1},
+            lightgbm.Dataset(X, three),
+            1,
+        ),
+    ):
+        with pytest.raises(rk.ModelError, match="multiclass"):
+            rk.builtin_importance(booster)

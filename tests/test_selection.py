@@ -1,5 +1,7 @@
 """Backward elimination keeps what matters, and does not flatter itself."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,8 +9,14 @@ import pytest
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.metrics import roc_curve
+from sklearn.model_selection import (
+    RepeatedStratifiedKFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    cross_val_score,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -116,3 +124,83 @@ def test_seeded_whatever_the_model_and_the_processes():
 def test_refusals(options, message):
     with pytest.raises(rk.RankcutError, match=message):
         rk.select_features(MODEL, X, Y, **options)
+
+
+@pytest.mark.parametrize(
+    ("model", "ours", "theirs"),
+    [
+        (SGDClassifier(loss="modified_huber", random_state=0), "roc_auc", "roc_auc"),
+        (RandomForestClassifier(3, random_state=0), "log_loss", "neg_log_loss"),
+    ],
+)
+def test_probabilities_of_0_and_1_are_scored_as_by_scikit_learn(model, ours, theirs):
+    result = rk.select_features(model, X, Y, metric=ours, cv=3, step=3)
+    expected = cross_val_score(model, X, Y, scoring=theirs, cv=3).mean()
+    assert result.path["score"][0] == pytest.approx(abs(expected))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"metric": "precision", "at": 0.9},
+        {"metric": "positive_likelihood_ratio", "at": rk.Cut(top=0.2)},
+        {"metric": "fn", "at": rk.Cut(min_precision=0.85, min_recall=0.6)},
+    ],
+)
+def test_selecting_goes_on_where_too_few_features_leave_no_finite_value(options):
+    result = rk.select_features(MODEL, X, Y, **options)
+    assert np.isfinite(result.path[["score", "se", "importance"]].to_numpy()).all()
+    assert set(result.features) & {1, 3}
+
+
+@pytest.mark.parametrize("n_repeats", [1, 2])
+def test_a_rule_is_chosen_on_the_rows_that_other_folds_held_out(n_repeats):
+    cv = RepeatedStratifiedKFold(n_splits=3, n_repeats=n_repeats, random_state=0)
+    splits = list(cv.split(X, Y))
+    scores = [LogisticRegression().fit(X[a], Y[a]).decision_function(X[b]) for a, b in splits]
+    pooled, expected = np.empty(len(Y)), []
+    pooled[np.concatenate([test for _, test in splits[:3]])] = np.concatenate(scores[:3])
+    for (others, test), own in zip(splits, scores, strict=True):
+        fpr, tpr, thresholds = roc_curve(Y[others], pooled[others])
+        flagged = own >= thresholds[np.argmax((tpr - fpr).round(12))]
+        expected.append(flagged[Y[test] == 1].mean() - flagged[Y[test] == 0].mean())
+    cut = rk.Cut(maximize="youden")
+    result = rk.select_features(MODEL, X, Y, metric="youden", at=cut, cv=cv, step=4)
+    assert result.path["score"][0] == pytest.approx(np.mean(expected))
+
+
+def test_a_rule_finds_nothing_in_noise():
+    """Chosen on the rows that score it, the cut would give about 0.2."""
+    options = {"metric": "youden", "at": rk.Cut(maximize="youden"), "step": 2, "n_repeats": 1}
+    noises = np.random.default_rng(0).normal(size=(10, 200, 3))
+    found = [rk.select_features(GaussianNB(), x, np.arange(200) % 2, **options) for x in noises]
+    assert np.mean([one.score.value for one in found]) == pytest.approx(0, abs=0.05)
+
+
+def test_a_rule_counts_the_rows_of_one_fold_and_every_repeat_of_a_row():
+    cut = rk.Cut(top_n=30, maximize="recall")
+    result = rk.select_features(MODEL, X, Y, metric="tp", at=cut, step=4)
+    assert result.path["score"][0] == pytest.approx(30, abs=3)
+    options = {"metric": "f1", "at": rk.Cut(maximize="f1"), "step": 4}
+    options["cv"] = StratifiedKFold(3, shuffle=True, random_state=0)
+    counted = rk.select_features(MODEL, X[:20], Y[:20], counts=[30] * 20, **options)
+    spelled = rk.select_features(MODEL, X[:20].repeat(30, 0), Y[:20].repeat(30), **options)
+    np.testing.assert_allclose(counted.path["score"], spelled.path["score"])
+
+
+def test_a_reversed_model_warns_and_gets_no_credit_from_ks():
+    class Reversed(GaussianNB):
+        def predict_proba(self, X):
+            return super().predict_proba(X)[:, ::-1]
+
+    with pytest.warns(rk.ReversedScoreWarning, match="clearly under 0.5") as caught:
+        result = rk.select_features(Reversed(), X, Y, metric="ks", cv=3, step=4)
+    assert len(caught) == 1
+    assert result.path["score"][0] < 0.05
+
+
+def test_a_selection_pickles_before_and_after_use():
+    result = rk.select_features(MODEL, X, Y, step=3, rng=np.random.Generator(np.random.MT19937(0)))
+    before = pickle.loads(pickle.dumps(result))
+    assert repr(before) == repr(result) == repr(pickle.loads(pickle.dumps(result)))
+    assert before.features == [1, 3]

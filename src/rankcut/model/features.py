@@ -56,6 +56,16 @@ class Features:
             found |= True if values is None else values[donors] != values
         return found
 
+    def rolled(self, shifts: Array) -> Any:
+        """A copy with each column moved down by its shift, and round to the top again."""
+        rows = (np.arange(self.n_rows)[:, None] - shifts) % self.n_rows
+        return self.native[rows, np.arange(self.n_columns)]
+
+    def first_present(self, position: int) -> int:
+        """The first row in which a column is not missing, or 0."""
+        values = _comparable(self.column(position))
+        return 0 if values is None else int((values == values).argmax())
+
     def column(self, position: int) -> Any:
         """One column, in a form that `rankcut.inputs.columns` reads."""
         return self.native[:, position]
@@ -90,6 +100,11 @@ class _Sparse(Features):
         result = type(self.native)(parts, shape=(len(rows), self.n_columns))
         result.sort_indices()
         return result
+
+    def rolled(self, shifts: Array) -> Any:
+        entries = self.native.tocoo(copy=True)
+        entries.row[:] = (entries.row + shifts[entries.col]) % self.n_rows
+        return entries.tocsr()
 
     def _only(self, wanted: Array) -> Any:
         """The same shape, with the entries of the wanted columns."""
@@ -137,6 +152,16 @@ class _Pandas(_Frame):
             result.isetitem(position, self.column(position).take(donors).set_axis(result.index))
         return result
 
+    def rolled(self, shifts: Array) -> Any:
+        import pandas as pd
+
+        rows, index = np.arange(self.n_rows), pd.RangeIndex(self.n_rows)
+        moved = {
+            position: pd.Series(column.array.take(rows - shifts[position]), index, column.dtype)
+            for position, (_, column) in enumerate(self.native.items())
+        }
+        return pd.DataFrame(moved).set_axis(self.native.columns, axis=1)
+
     def column(self, position: int) -> Any:
         return self.native.iloc[:, position]
 
@@ -165,6 +190,11 @@ class _Narwhals(_Frame):
     def mixed(self, rows: Array, donors: Array, group: Array) -> Any:
         given = (self.column(position)[donors] for position in group.tolist())
         return self._frame[rows].with_columns(*given).to_native()
+
+    def rolled(self, shifts: Array) -> Any:
+        rows = np.arange(self.n_rows)
+        moved = (self.column(i)[np.roll(rows, shift)] for i, shift in enumerate(shifts))
+        return self._frame.with_columns(*moved).to_native()
 
     def column(self, position: int) -> Any:
         return self._frame.get_column(self._frame.columns[position])

@@ -1,6 +1,5 @@
 """The rows of each fold, and fitting a model to some of them."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -12,6 +11,8 @@ from rankcut.errors import InputError, LabelError, ModelError
 from rankcut.inputs import columns, refusals
 from rankcut.inputs.request import Request
 from rankcut.inputs.rows import ColumnReader, Rows
+from rankcut.model.fitting import fitted_copy, takes_pairs
+from rankcut.model.pipelines import exact_type
 from rankcut.model.prediction import Predictor, n_rows, predictor_of
 from rankcut.model.truth import (
     check_repeated,
@@ -26,11 +27,12 @@ from rankcut.results import Array
 
 
 class Fold(NamedTuple):
-    """Positions in X, which ``counts`` repeats."""
+    """Positions in X, which ``counts`` repeats. ``test_ids`` tell those repeats apart."""
 
     train: Array
     test: Array
     n_omitted: int
+    test_ids: Array
 
 
 class Folds:
@@ -41,7 +43,7 @@ class Folds:
     ) -> None:
         self._truth = outcomes_beside(X, request)
         self._rows = uncounted(unscored_rows(X, request))
-        self._params, self._size = dict(params or {}), n_rows(X)
+        self.params, self._size = dict(params or {}), n_rows(X)
         self._place = np.full(self._size, -1)
         self._place[self._rows.kept] = np.arange(len(self._rows.is_positive))
         reader = reader_beside(X, request.data)
@@ -55,7 +57,12 @@ class Folds:
             omitted &= reader.numbers(request.sample_weight, "sample_weight")[0] != 0
         positions = _spelled_out(reader, request.counts, self._size, cv)
         self.all = [
-            Fold(self._kept(train), self._kept(test), int(omitted[test].sum()))
+            Fold(
+                self._kept(positions[train]),
+                self._kept(positions[test]),
+                int(omitted[positions[test]].sum()),
+                test[self._place[positions[test]] >= 0],
+            )
             for train, test in self.split(X, positions, cv)
         ]
         if not self.all or not all(len(fold.train) and len(fold.test) for fold in self.all):
@@ -69,7 +76,7 @@ class Folds:
         return sum(len(f.test) for f in self.all) / sum(len(f.train) for f in self.all)
 
     def split(self, X: Any, positions: Array, cv: Any) -> list[tuple[Array, Array]]:
-        """Split some rows of X, and make sure that no split leaks."""
+        """Split some rows of X without a leak. The splits are indexes into ``positions``."""
         from sklearn.model_selection import StratifiedGroupKFold, check_cv
 
         y = self._truth.is_positive[positions].astype(int)
@@ -78,15 +85,16 @@ class Folds:
         try:
             if groups is not None and isinstance(cv, Integral):
                 cv = StratifiedGroupKFold(cv)
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "The groups parameter is ignored")  # see below
-                splitter = check_cv(cv, y, classifier=True)
-                splits = splitter.split(X if whole else rows_of(X, positions), y, groups)
-                found = [(positions[train], positions[test]) for train, test in splits]
+            splitter = check_cv(cv, y, classifier=True)
+            given = None if _ignores_groups(splitter) else groups
+            splits = splitter.split(X if whole else rows_of(X, positions), y, given)
+            indexes = np.arange(len(positions))
+            found = [(indexes[train], indexes[test]) for train, test in splits]
         except (ValueError, IndexError) as error:
             raise InputError(f"The rows cannot be split as cv asks: {error}") from error
         for name, values in self._together.items():
-            if any(np.isin(values[self._kept(a)], values[self._kept(b)]).any() for a, b in found):
+            sides = ([values[self._kept(positions[side])] for side in split] for split in found)
+            if any(np.isin(train, test).any() for train, test in sides):
                 raise InputError(
                     f"cv puts rows with the same value of {name} in both training and test sets. "
                     f"Pass a number of folds or a splitter such as GroupKFold, or leave {name} out."
@@ -96,11 +104,9 @@ class Folds:
     def rows(self, positions: Array) -> Rows:
         return self._rows.take(self._place[positions])
 
-    def fit(self, model: Any, X: Any, positions: Array) -> Predictor:
+    def fit(self, model: Any, X: Any, positions: Array, *, order_only: bool = False) -> Predictor:
         """Fit a copy of the model to X, which holds the rows at ``positions``."""
-        from sklearn.base import clone
-
-        is_positive, (positive, negative) = self._truth.is_positive[positions], self._truth.labels
+        is_positive = self._truth.is_positive[positions]
         if is_positive.all() or not is_positive.any():
             raise LabelError(
                 f"A training set has no {'negatives' if is_positive.any() else 'positives'}, so "
@@ -108,20 +114,43 @@ class Folds:
             )
         params = {
             name: rows_of(value, positions) if self._is_per_row(value) else value
-            for name, value in self._params.items()
+            for name, value in self.params.items()
         }
-        fitted = clone(model)
-        fitted.fit(X, np.where(is_positive, positive, negative), **params)
-        return predictor_of(fitted, self._truth)
+        fitted = fitted_copy(model, X, self.labels(positions), params)
+        return predictor_of(fitted, self._truth, order_only=order_only)
+
+    def labels(self, positions: Array) -> Array:
+        positive, negative = self._truth.labels
+        return np.asarray(np.where(self._truth.is_positive[positions], positive, negative))
 
     def held_out(self, model: Any, X: Any, fold: Fold) -> tuple[Predictor, Any]:
         """The model fitted to a fold's training rows, and the test rows as it takes them."""
+        if takes_pairs(model):
+            X = _against_rows(X, fold.train)
         return self.fit(model, rows_of(X, fold.train), fold.train), rows_of(X, fold.test)
 
     def _is_per_row(self, value: Any) -> bool:
         return (isinstance(value, list) or bool(getattr(value, "shape", ()))) and (
             n_rows(value) == self._size
         )
+
+
+def _ignores_groups(splitter: Any) -> bool:
+    """scikit-learn's own splitters warn when given groups that they do not use."""
+    if exact_type(splitter) is None:
+        return False
+    return not splitter.get_metadata_routing().consumes("split", ["groups"])
+
+
+def _against_rows(pairs: Any, positions: Array) -> Any:
+    """The columns of a kernel or distance matrix that stand for some of its rows."""
+    matrix = pairs.tocsr() if hasattr(pairs, "tocsr") else np.asarray(pairs)
+    if matrix.shape != (n_rows(matrix),) * 2:
+        raise ModelError(
+            f"The model takes a precomputed kernel or distances, but X has shape {matrix.shape}. "
+            "Pass the square matrix of every row against every row."
+        )
+    return matrix[:, positions]
 
 
 def _group_values(reader: ColumnReader, argument: Any, role: str) -> Array:
@@ -171,6 +200,9 @@ def fit_each(
     """Do work that fits models, in order, in ``n_jobs`` processes."""
     from sklearn.utils.parallel import Parallel, delayed
 
-    calls = [delayed(work)(*job) for job in jobs]
-    results = Parallel(worker_count(n_jobs, 1), return_as="generator")(calls)
-    return tracked(results, len(calls), "Fitting")
+    listed, count = list(jobs), worker_count(n_jobs, 1)
+    if count == 1:  # Parallel would swap the warning filters of this whole process
+        results = (work(*job) for job in listed)
+    else:
+        results = Parallel(count, return_as="generator")(delayed(work)(*job) for job in listed)
+    return tracked(results, len(listed), "Fitting")

@@ -26,6 +26,12 @@ def exact_type(estimator: Any, library: str = "sklearn") -> str | None:
     return kind.__name__ if kind.__module__.partition(".")[0] == library else None
 
 
+def library_of(estimator: Any, *libraries: str) -> str | None:
+    """Which of some libraries defines the estimator's class, or a class that it extends."""
+    found = (kind.__module__.partition(".")[0] for kind in type(estimator).__mro__)
+    return next((library for library in found if library in libraries), None)
+
+
 def steps_of(model: Any, *, exact: bool = False) -> list[Any]:
     """The estimators that X passes through, with pipelines, searches and freezing unwrapped.
 

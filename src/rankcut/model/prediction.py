@@ -9,9 +9,11 @@ from rankcut import text
 from rankcut.errors import LabelError, ModelError
 from rankcut.inputs import columns
 from rankcut.inputs.labels import Outcomes
+from rankcut.model.pipelines import library_of
 from rankcut.results import Array
 
 _METHODS = ("predict_proba", "decision_function")
+_ROUNDING = 1e-4
 
 
 class Predictor(NamedTuple):
@@ -29,7 +31,7 @@ class Predictor(NamedTuple):
         output = function(X)
         if self.method and np.ndim(output) == 2 and np.shape(output)[1] > 1:
             if np.shape(output)[1] > 2:
-                raise _not_binary(f"{self.method} gives {np.shape(output)[1]} columns")
+                raise not_binary(f"{self.method} gives {np.shape(output)[1]} columns")
             return self._checked(np.asarray(output)[:, self.positive], X)
         return self.oriented(self._checked(output, X))
 
@@ -54,13 +56,17 @@ def n_rows(X: Any) -> int:
     return int(X.shape[0]) if getattr(X, "shape", ()) else len(X)
 
 
-def predictor_of(model: Any, truth: Outcomes) -> Predictor:
-    """Check a model against the labels, and settle how to score with it."""
+def predictor_of(model: Any, truth: Outcomes, *, order_only: bool = False) -> Predictor:
+    """Check a model against the labels, and settle how to score with it.
+
+    With ``order_only`` decision values come first, since probabilities tie where they saturate.
+    """
     owner = getattr(model, "__self__", None)
     if owner is not None and getattr(model, "__name__", None) in _METHODS:
         model, method = owner, model.__name__
     else:
-        method = next((name for name in _METHODS if hasattr(model, name)), None)
+        preferred = _METHODS[::-1] if order_only else _METHODS
+        method = next((name for name in preferred if hasattr(model, name)), None)
     if isinstance(model, type):
         raise ModelError(f"{model.__name__} is a class. Make one and fit it first.")
     if method is None and callable(model):
@@ -74,34 +80,51 @@ def predictor_of(model: Any, truth: Outcomes) -> Predictor:
     return Predictor(model, method, _positive_position(model, truth))
 
 
+def check_probabilities(predictor: Predictor, scores: Array) -> None:
+    """Under a custom loss, a booster's ``predict_proba`` gives margins."""
+    if predictor.method == "predict_proba" and (abs(scores - 0.5) > 0.5 + _ROUNDING).any():
+        raise ModelError(
+            f"{type(predictor.model).__name__}.predict_proba gives values outside 0 to 1, as under "
+            "a custom loss, so they are not probabilities. Use a metric of their order, such as "
+            '"roc_auc", or a rule such as at=rk.Cut(top=0.1).'
+        )
+
+
 def require_fitted(model: Any) -> None:
+    if not _is_fitted(model):
+        raise ModelError(f"This {type(model).__name__} is not fitted. Call its fit(X, y) first.")
+
+
+def _is_fitted(model: Any) -> bool:
+    """True also where there is no telling."""
+    if library_of(model, "catboost"):
+        return bool(model.is_fitted())
     if hasattr(model, "classes_") or not hasattr(model, "__sklearn_tags__"):
-        return
+        return True
     from sklearn.exceptions import NotFittedError
     from sklearn.utils.validation import check_is_fitted
 
     try:
         check_is_fitted(model)
-    except NotFittedError as error:
-        raise ModelError(
-            f"This {type(model).__name__} is not fitted. Call its fit(X, y) first."
-        ) from error
+    except NotFittedError:
+        return False
+    return True
 
 
 def binary_classes(model: Any) -> list[Any] | None:
     """The model's two classes, or None if it does not say."""
-    if not hasattr(model, "classes_"):
+    if getattr(model, "classes_", None) is None:
         return None
     if any(np.ndim(one) for one in model.classes_):
-        raise _not_binary("it has several outputs")
+        raise not_binary("it has several outputs")
     classes: list[Any] = np.asarray(model.classes_).tolist()
     if len(classes) != 2:
         kind = "it is multiclass, with" if len(classes) > 2 else "it was fitted on only"
-        raise _not_binary(f"{kind} {text.listing(classes)}")
+        raise not_binary(f"{kind} {text.listing(classes)}")
     return classes
 
 
-def _not_binary(reason: str) -> ModelError:
+def not_binary(reason: str) -> ModelError:
     return ModelError(
         f"The model must be a binary classifier, but {reason}. Fit it on two classes, or pass a "
         "function from X to the score of one class against the rest."

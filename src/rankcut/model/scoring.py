@@ -1,15 +1,26 @@
 """Any metric as a scikit-learn scorer."""
 
+import math
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from rankcut.api import check_prevalence, evaluate
 from rankcut.core.ranking import Ranking
-from rankcut.errors import InputError, UnreachableError, warn
-from rankcut.inference.intervals import settle
+from rankcut.errors import InputError, ModelError, UnreachableError, warn
+from rankcut.inference.assurance import resolve
 from rankcut.inputs.load import check_request
 from rankcut.inputs.request import Payoff, Request
 from rankcut.metrics.cut import Cut
-from rankcut.metrics.measure import Measure, measure
+from rankcut.metrics.measure import Measure
+from rankcut.metrics.search import best_index, counts_after_nobody
+from rankcut.model.objective import needs_only_order, objective, value_or_worst, worst
+from rankcut.model.prediction import check_probabilities, predictor_of
+from rankcut.model.truth import outcomes_of
+
+# The arguments of a scorer that go to `evaluate`. The others are options of the metric.
+_OF_THE_ROWS = ("pos_label", "sample_weight", "prevalence", "payoff")
 
 
 def scorer(
@@ -25,6 +36,10 @@ def scorer(
 
     Higher is always better: a loss such as ``"brier"`` comes negated. The scorer can be pickled,
     and asks for ``sample_weight`` when metadata routing is on.
+
+    Where only the order of the scores matters, it reads ``decision_function`` if the model has
+    one. So that any two models can be compared, the log loss is clipped as in scikit-learn, and
+    KS counts only a gap in the positives' favour.
 
     Parameters
     ----------
@@ -52,13 +67,14 @@ def scorer(
     True
     """
     from sklearn import config_context
-    from sklearn.metrics import make_scorer
+
+    from rankcut.model.search_scorer import SearchScorer
 
     if isinstance(metric, Cut) and at is None:
         if metric.aim.higher_is_better is None:
             raise InputError(f'Name what to score at this cut: rk.scorer("recall", at={metric!r}).')
         at, metric = metric, str(metric.aim.name)
-    asked = directed(metric, at, options)
+    asked = objective(metric, at, options)
     check_prevalence(prevalence)
     check_request(Request(None, {}, payoff=payoff))
     needs = asked.metric.needs + (asked.cut.aim.needs if asked.cut else ())
@@ -67,61 +83,75 @@ def scorer(
     if payoff is not None and any(values is not None for _, values in payoff.terms().values()):
         raise InputError("A scorer cannot tell which rows it is given: the payoff must be numbers.")
     given = {"at": at, "pos_label": pos_label, "prevalence": prevalence, "payoff": payoff}
-    made = make_scorer(
-        rankcut_metric,
-        response_method="predict_proba"
-        if "probability" in asked.metric.needs
-        else ("predict_proba", "decision_function"),
-        greater_is_better=asked.metric.higher_is_better,
-        metric=metric,
-        **{name: value for name, value in given.items() if value is not None},
-        **options,
-    )
+    arguments = {name: value for name, value in given.items() if value is not None}
+    sign = 1 if asked.metric.higher_is_better else -1
+    made = SearchScorer(of_model, of_labels, sign, {"metric": metric, **arguments, **options})
     with config_context(enable_metadata_routing=True):
         return made.set_score_request(sample_weight=True)
 
 
-def directed(name: Any, at: Cut | float | None, options: dict[str, Any]) -> Measure:
-    """A measure that models can be ranked by."""
-    asked = measure(name, at, **options)
-    if asked.metric.higher_is_better is None:
-        raise InputError(
-            f"Neither a higher nor a lower {name} is better, so it cannot choose between models. "
-            'Use a metric such as "roc_auc" or "brier".'
-        )
-    return asked
-
-
-def value_or_worst(ranking: Ranking, asked: Measure) -> float:
-    """A search has to go on past a model that cannot reach the cut."""
-    try:
-        value, reason = settle(ranking, asked).fixed.value(ranking)
-    except UnreachableError:
-        return asked.metric.bounds[0 if asked.metric.higher_is_better else 1]
-    if reason:
-        warn(f"NaN for {asked.metric.name}: {reason}.")
-    return value
+# Pickled scorers refer to the next three functions by name.
 
 
 def rankcut_metric(
-    y_true: Any,
-    y_score: Any,
-    *,
-    metric: str,
-    at: Cut | float | None = None,
-    pos_label: Any = None,
-    sample_weight: Any = None,
-    prevalence: float | None = None,
-    payoff: Payoff | None = None,
-    **options: Any,
+    y_true: Any, y_score: Any, *, sample_weight: Any = None, **arguments: Any
 ) -> float:
-    """What a scorer calls; pickles refer to it by name."""
-    found = evaluate(
-        y_true,
-        y_score,
-        pos_label=pos_label,
-        sample_weight=sample_weight,
-        prevalence=prevalence,
-        payoff=payoff,
-    )
-    return value_or_worst(found.ranking, measure(metric, at, **options))
+    """A scorer's metric, of the positive class's scores."""
+    asked = _asked(arguments)
+    ranking = _ranking(y_true, y_score, {"sample_weight": sample_weight, **arguments})
+    value, reason = value_or_worst(ranking, asked)
+    if reason and math.isnan(value):
+        warn(f"NaN for {asked.metric.name}: {reason}.")
+    elif reason:
+        warn(f"{asked.metric.name} is undefined, so the search counts it as {value:g}: {reason}.")
+    return value
+
+
+def of_model(model: Any, X: Any, y_true: Any, **arguments: Any) -> float:
+    """A scorer's metric, of a fitted model."""
+    asked = _asked(arguments)
+    truth = outcomes_of(y_true, arguments.get("pos_label"))
+    predictor = predictor_of(model, truth, order_only=needs_only_order(asked))
+    if "probability" in asked.metric.needs and predictor.method == "decision_function":
+        raise ModelError(
+            f"{asked.metric.name} needs probabilities, but {type(model).__name__} has no "
+            'predict_proba. Wrap it in CalibratedClassifierCV, or use a metric such as "roc_auc".'
+        )
+    scores = predictor(X)
+    if not needs_only_order(asked):
+        check_probabilities(predictor, scores)
+    return rankcut_metric(y_true, scores, **arguments)
+
+
+def of_labels(y_true: Any, y_pred: Any, *, sample_weight: Any = None, **arguments: Any) -> float:
+    """A scorer's metric, of predicted classes. They are the cut, so of ``at`` only limits count."""
+    asked = _asked(arguments)
+    flagged = np.asarray(y_pred) == outcomes_of(y_true, arguments.get("pos_label")).labels.positive
+    ranking = _ranking(y_true, flagged.astype(float), {"sample_weight": sample_weight, **arguments})
+    if asked.cut is not None:
+        if asked.cut.threshold is None and not _flags_meet_limits(ranking, asked.cut):
+            return worst(ranking, asked)
+        asked = asked._replace(cut=Cut(1.0))
+    return value_or_worst(ranking, asked)[0]
+
+
+def _asked(arguments: dict[str, Any]) -> Measure:
+    options = {name: value for name, value in arguments.items() if name not in _OF_THE_ROWS}
+    return objective(options.pop("metric"), options.pop("at", None), options)
+
+
+def _ranking(y_true: Any, scores: Any, arguments: dict[str, Any]) -> Ranking:
+    given = {name: value for name, value in arguments.items() if name in _OF_THE_ROWS}
+    return evaluate(y_true, scores, **given).ranking
+
+
+def _flags_meet_limits(ranking: Ranking, cut: Cut) -> bool:
+    """Whether the rows that score 1 are within a rule's limits."""
+    counts = counts_after_nobody(ranking, np.ones(1))
+    if cut.confidence is None:
+        return bool(best_index(counts, cut, np.array([False, True]))[1])
+    try:
+        assured = resolve(ranking, replace(cut, maximize=None))[0]
+    except UnreachableError:
+        return False
+    return bool(ranking.counts_at(assured).flagged[0] == counts.flagged[1])

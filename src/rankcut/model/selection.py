@@ -19,9 +19,10 @@ from rankcut.metrics.cut import Cut
 from rankcut.metrics.registry import METRICS, Metric
 from rankcut.model.elimination import Elimination, Round
 from rankcut.model.features import distinct_names, features_of
+from rankcut.model.fold_scores import standard_error
 from rankcut.model.folds import Folds, check_fittable
 from rankcut.model.importance.permutation import check_repeats
-from rankcut.model.scoring import directed
+from rankcut.model.objective import objective
 from rankcut.progress import tracked
 from rankcut.results import Array, Estimate, frame
 
@@ -109,10 +110,12 @@ def select_features(
     Parameters
     ----------
     model : estimator
-        Copied, never changed. If it holds a ``ColumnTransformer``, dropped columns are held
-        constant, so that it still finds them.
+        Copied, never changed. If it or ``params`` refers to columns, as a ``ColumnTransformer``
+        or ``categorical_feature`` does, dropped columns are held constant so that the others
+        stay in place. A count such as ``PCA(2)`` is lowered to the columns that are left.
     X, y, metric, at, n_repeats, **options
-        As for `permutation_importance`, with one metric.
+        As for `permutation_importance`, with one metric, counted as by `scorer`. A cut that looks
+        at labels is chosen on the rows that the other folds held out.
     cv, groups, params, n_jobs
         As for `cross_validate`; so ``groups`` are of rows.
     step : int or float, default 0.1
@@ -134,7 +137,7 @@ def select_features(
     """
     check_fittable(model)
     check_prevalence(prevalence)
-    asked, how = directed(metric, at, options), IntervalOptions(confidence_level, rng=rng)
+    asked, how = objective(metric, at, options), IntervalOptions(confidence_level, rng=rng)
     request = Request(
         y, {}, data, pos_label, sample_weight, counts, cluster, payoff, nan_policy=nan_policy
     )
@@ -168,9 +171,7 @@ class _Path:
         self.means = self.scores.mean(axis=1)
         # The importance of what was dropped to get to each round.
         self.lost = np.append(0, at_stake[:-1].mean(axis=1))
-        # A few folds can agree by luck, so their spread is held up to the test rows' own noise.
-        variances = np.maximum(self.scores.var(axis=1, ddof=1), np.square(noise).mean(axis=1))
-        self.errors = np.sqrt((1 / noise.shape[1] + overlap) * variances)
+        self.errors = standard_error(self.scores, noise, overlap)
 
     def choice(self) -> int:
         """The last round within one standard error of the best.

@@ -40,6 +40,10 @@ def outcomes_beside(X: Any, request: Request) -> Outcomes:
     return outcomes(labels, request.pos_label)
 
 
+def outcomes_of(y: Any, pos_label: Any) -> Outcomes:
+    return outcomes(ColumnReader(None).column(y, "y")[0], pos_label)
+
+
 def unscored_rows(X: Any, request: Request) -> Rows:
     """The checked rows of a request that has no scores yet. ``kept`` is always filled in."""
     check_request(request)

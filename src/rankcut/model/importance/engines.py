@@ -1,8 +1,8 @@
 """Choose the fastest way to score shuffled rows that is sure to match the model."""
 
-from collections.abc import Iterator, Sequence
-from importlib.util import find_spec
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,13 +10,16 @@ from rankcut.model.features import Features, features_of
 from rankcut.model.importance.ensembles import Ensemble, read_ensemble
 from rankcut.model.importance.linear import linear_engine
 from rankcut.model.importance.plain import Engine, PlainEngine, agree
-from rankcut.model.importance.trees import tree_engine
+from rankcut.model.importance.probe import Probe
+from rankcut.model.importance.trees import can_compile, tree_engine
 from rankcut.model.pipelines import column_sources, steps_of
 from rankcut.model.prediction import Predictor
 from rankcut.results import Array
 
 # With fewer rows times trees times shuffles, asking the model beats compiling the tree walk.
 WORTH_COMPILING = 20_000_000
+
+Shortcut: TypeAlias = Callable[[Features], Engine | None]
 
 
 def choose_engine(
@@ -25,19 +28,32 @@ def choose_engine(
     scores: Array,
     groups: Sequence[Array],
     n_repeats: int,
-    thresholds: Sequence[Any],
+    flags: Callable[[Array], Array],
 ) -> tuple[Engine, list[Array]]:
-    """An engine, and the groups as columns of the table that it works on."""
+    """An engine, and the groups as columns of the table that it works on.
+
+    ``flags`` says which scores reach the fixed thresholds; rounding may carry none across.
+    """
     if predictor.method is None:
         return PlainEngine(predictor, table, scores), list(groups)
-    predictor, table, sources = _past_encoders(predictor, table)
-    groups = [np.flatnonzero(np.isin(sources, group)) for group in groups]
-    ensemble = read_ensemble(predictor)
-    for engine in _shortcuts(predictor, table, scores, ensemble, len(groups) * n_repeats):
-        if engine is not None and _matches(engine.baseline, scores, thresholds):
-            return engine, groups
-    used = None if ensemble is None else ensemble.used(table.n_columns)
-    return PlainEngine(predictor, table, scores, used), groups
+    probe = Probe(predictor, table)
+    rest, encoded, sources = _past_encoders(predictor, table)
+    encoded_groups = [np.flatnonzero(np.isin(sources, group)) for group in groups]
+    ensemble = read_ensemble(rest)
+    for build in _shortcuts(rest, scores, ensemble, len(groups) * n_repeats):
+        engine = build(encoded)
+        if (
+            engine is not None
+            and agree(engine.baseline, scores)
+            and np.array_equal(flags(engine.baseline), flags(scores))
+            and probe.confirms(partial(_scores_by, build), encoded, sources)
+        ):
+            return engine, encoded_groups
+    used = np.ones(len(sources), bool) if ensemble is None else ensemble.used(len(sources))
+    is_shortcut = rest.model is not predictor.model or not used.all()
+    if is_shortcut and probe.confirms(rest.__call__, encoded, sources, used):
+        return PlainEngine(rest, encoded, scores, used), encoded_groups
+    return PlainEngine(predictor, table, scores), list(groups)
 
 
 def _past_encoders(predictor: Predictor, table: Features) -> tuple[Predictor, Features, Array]:
@@ -65,17 +81,15 @@ def _past_encoders(predictor: Predictor, table: Features) -> tuple[Predictor, Fe
 
 
 def _shortcuts(
-    predictor: Predictor, table: Features, scores: Array, ensemble: Ensemble | None, shuffles: int
-) -> Iterator[Engine | None]:
-    yield linear_engine(predictor, table, scores.dtype)
-    if ensemble is not None:
-        work = table.n_rows * len(ensemble.trees) * shuffles * ensemble.effort
-        if work >= WORTH_COMPILING and find_spec("numba"):
-            yield tree_engine(ensemble, table)
+    predictor: Predictor, scores: Array, ensemble: Ensemble | None, shuffles: int
+) -> Iterator[Shortcut]:
+    yield partial(linear_engine, predictor, dtype=scores.dtype)
+    if ensemble is not None and ensemble.is_walkable:
+        work = len(scores) * len(ensemble.trees) * shuffles * ensemble.effort
+        if work >= WORTH_COMPILING and can_compile():
+            yield partial(tree_engine, ensemble)
 
 
-def _matches(found: Array, scores: Array, thresholds: Sequence[Any]) -> bool:
-    """The model's own scores but for rounding, which carries none across a fixed threshold."""
-    return agree(found, scores) and all(
-        np.array_equal(found >= threshold, scores >= threshold) for threshold in thresholds
-    )
+def _scores_by(build: Shortcut, X: object) -> Array | None:
+    engine = build(features_of(X))
+    return None if engine is None else engine.baseline

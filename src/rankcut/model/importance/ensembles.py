@@ -54,18 +54,25 @@ class Ensemble(NamedTuple):
 def read_ensemble(predictor: Predictor) -> Ensemble | None:
     """None for any model that is not exactly one of those known."""
     model = predictor.model
-    if predictor.method != "predict_proba":
-        return None
     if exact_type(model) in _SINGLE_TREES | _FORESTS:
         return _forest(model, predictor.positive)
     reader = _BOOSTERS.get(
         exact_type(model) or exact_type(model, "lightgbm") or exact_type(model, "xgboost")
     )
-    found = reader and reader(model)
+    try:
+        found = reader and reader(model)
+    except (AttributeError, LookupError, ValueError):  # a library may change how it keeps trees
+        return None
     if not found:
         return None
+    if predictor.method == "decision_function":
+        return found._replace(finish=predictor.oriented)
     margin_to_score = found.finish
     return found._replace(finish=lambda totals: predictor.oriented(margin_to_score(totals)))
+
+
+def _has_only_numbers(*estimators: Any) -> bool:
+    return all(getattr(one, "is_categorical_", None) is None for one in estimators)
 
 
 def _sklearn_tree(tree: Any, value: Array) -> Tree:
@@ -74,9 +81,10 @@ def _sklearn_tree(tree: Any, value: Array) -> Tree:
 
 
 def _forest(model: Any, positive: int) -> Ensemble:
-    members = [one.tree_ for one in getattr(model, "estimators_", [model])]
-    trees = [_sklearn_tree(tree, tree.value[:, 0, positive]) for tree in members]
-    return Ensemble(trees, np.float64(0), lambda totals: totals / len(trees), np.float32)
+    members = getattr(model, "estimators_", [model])
+    trees = [_sklearn_tree(one.tree_, one.tree_.value[:, 0, positive]) for one in members]
+    is_walkable = _has_only_numbers(model, *members)
+    return Ensemble(trees, np.float64(0), lambda sums: sums / len(trees), np.float32, is_walkable)
 
 
 def _gradient_boosting(model: Any) -> Ensemble | None:
@@ -86,22 +94,20 @@ def _gradient_boosting(model: Any) -> Ensemble | None:
 
     members = [one.tree_ for one in model.estimators_[:, 0]]
     trees = [_sklearn_tree(tree, model.learning_rate * tree.value[:, 0, 0]) for tree in members]
-    return Ensemble(trees, logit(model.init_.class_prior_[1]), expit, np.float32)
+    is_walkable = _has_only_numbers(model, *model.estimators_[:, 0])
+    return Ensemble(trees, logit(model.init_.class_prior_[1]), expit, np.float32, is_walkable)
 
 
 def _histogram_boosting(model: Any) -> Ensemble | None:
-    """Its trees are private, so their absence is allowed for. Categories reorder the columns."""
-    if model.is_categorical_ is not None:
+    """Its trees are private. Categories reorder the columns."""
+    if not _has_only_numbers(model):
         return None
     from scipy.special import expit
 
     fields = ("feature_idx", "num_threshold", "left", "right", "missing_go_to_left", "value")
-    try:
-        members = [one.nodes for (one,) in model._predictors]
-        trees = [Tree(nodes["is_leaf"] > 0, *(nodes[f] for f in fields)) for nodes in members]
-        return Ensemble(trees, np.float64(model._baseline_prediction.item()), expit, np.float64)
-    except (AttributeError, ValueError):
-        return None
+    members = [one.nodes for (one,) in model._predictors]
+    trees = [Tree(nodes["is_leaf"] > 0, *(nodes[f] for f in fields)) for nodes in members]
+    return Ensemble(trees, np.float64(model._baseline_prediction.item()), expit, np.float64)
 
 
 def _lightgbm(model: Any) -> Ensemble | None:
@@ -143,7 +149,8 @@ def _lightgbm_tree(fields: dict[str, str]) -> Tree:
 
 def _xgboost(model: Any) -> Ensemble | None:
     learner = json.loads(model.get_booster().save_raw("json"))["learner"]
-    if learner["gradient_booster"]["name"] != "gbtree":
+    has_one_margin = learner["learner_model_param"]["num_class"] == "0"
+    if learner["gradient_booster"]["name"] != "gbtree" or not has_one_margin:
         return None
     forest = learner["gradient_booster"]["model"]
     members = forest["trees"]

@@ -6,14 +6,12 @@ exactly, as they do in the model, whatever was subtracted and added on the way.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from rankcut.model.features import Features
-from rankcut.model.pipelines import exact_type, steps_of
+from rankcut.model.pipelines import exact_type
 from rankcut.model.prediction import Predictor
 from rankcut.model.workers import Map
 from rankcut.results import Array
@@ -101,25 +99,10 @@ def _reach(matrix: Any, sizes: Array) -> float:
     )
 
 
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-def quiet_blas(model: Any) -> AbstractContextManager[Any]:
-    """Predict with a linear model on one thread: BLAS's others would spin on long afterwards,
-    on the cores that the shuffling needs.
-    """
-    if exact_type(steps_of(model, exact=True)[-1]) not in _LINEAR:
-        return nullcontext()
-    return _thread_pools().limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
-
-
 def linear_engine(predictor: Predictor, table: Features, dtype: Any) -> LinearEngine | None:
     model = predictor.model
-    if exact_type(model) not in _LINEAR or getattr(model, "loss", None) == "modified_huber":
+    is_clipped = getattr(model, "loss", None) == "modified_huber"
+    if exact_type(model) not in _LINEAR or (is_clipped and predictor.method == "predict_proba"):
         return None
     matrix = table.matrix()
     if matrix is None or not isinstance(model.coef_, np.ndarray):

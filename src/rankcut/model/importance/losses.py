@@ -5,9 +5,9 @@ away. Its influence on the importance is the sum over both.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -21,12 +21,15 @@ from rankcut.inference.resample import RESOLUTION, resample
 from rankcut.metrics.measure import Measure
 from rankcut.model.importance.sample import Sample
 from rankcut.model.importance.wins import Wins
+from rankcut.model.objective import needs_only_order
 from rankcut.results import Array, Estimate
 
 _RESAMPLES = 300
 # Resampling holds only the first few shuffles, within this many scores. Leaving the others out
 # errs on the wide side.
 _MOST_HELD, _MOST_HELD_SCORES = 5, 500_000
+
+Link: TypeAlias = Callable[[Array], Array]
 
 
 class Importance(NamedTuple):
@@ -35,7 +38,7 @@ class Importance(NamedTuple):
 
 
 class Baseline:
-    """The metrics before any shuffling. With no confidence level, no intervals are made."""
+    """The metrics before any shuffling. The arguments are those of a `Plan`."""
 
     def __init__(
         self,
@@ -43,10 +46,18 @@ class Baseline:
         scores: Array,
         measures: Mapping[str, Measure],
         confidence_level: float | None,
+        value_of: Callable[[Measure, Ranking], Any],
+        link: Link | None,
     ) -> None:
         self.sample, self.scores, self.confidence_level = sample, scores, confidence_level
+        self._value_of = value_of
+        self.links = {n: None if needs_only_order(one) else link for n, one in measures.items()}
         self.ranking = sample.ranking(scores)
-        self.settled = {name: settle(self.ranking, one) for name, one in measures.items()}
+        linked = self.ranking if link is None else sample.ranking(link(scores))
+        self.settled = {
+            name: settle(linked if self.links[name] else self.ranking, one)
+            for name, one in measures.items()
+        }
         wanted = [n for n, one in self.settled.items() if confidence_level and not one.reason]
         self.resampled = [n for n in wanted if not variance.is_analytic(measures[n])]
         self.analytic = [n for n in wanted if n not in self.resampled]
@@ -59,14 +70,16 @@ class Baseline:
     def measured(self, scores: Array) -> dict[str, tuple[float, Array | None]]:
         """Each metric's value, with each row's influence where intervals are analytic."""
         found: dict[str, tuple[float, Array | None]] = {}
-        ranking = None
+        rankings: dict[Link | None, Ranking] = {}
         for name, (rule, *_) in self.settled.items():
             if self._wins and rule.metric.name == "roc_auc":
                 found[name] = self._wins.auc_and_influence(scores)
                 continue
-            ranking = ranking or self.sample.ranking(scores)
+            if (link := self.links[name]) not in rankings:
+                rankings[link] = self.sample.ranking(link(scores) if link else scores)
+            ranking = rankings[link]
             influence = _by_row(ranking, rule) if name in self.analytic else None
-            found[name] = float(rule.of(ranking)), influence
+            found[name] = float(self._value_of(rule, ranking)), influence
         return found
 
 
@@ -184,8 +197,9 @@ class Losses:
         base, sample = self._baseline, self._baseline.sample
         shuffled, donors = (np.stack(some) for some in zip(*self._held, strict=True))
         owners = np.concatenate([np.broadcast_to(np.arange(sample.size), donors.shape), donors])
+        link = base.links[name]
         rankings = [
-            sample.shared_ranking(scores, owners)
+            sample.shared_ranking(link(scores) if link else scores, owners)
             for scores in (np.broadcast_to(base.scores, owners.shape), np.tile(shuffled, (2, 1)))
         ]
         settled = base.settled[name]

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rankcut import text
+from rankcut.analysis.checks import reversed_score
 from rankcut.api import check_prevalence
-from rankcut.errors import InputError
+from rankcut.errors import InputError, ReversedScoreWarning, warn
 from rankcut.inference.options import IntervalOptions, Seed
 from rankcut.inputs import refusals
 from rankcut.inputs.request import NanPolicy, Payoff, Request
@@ -18,10 +19,11 @@ from rankcut.metrics.measure import Measure, measure, option_names
 from rankcut.metrics.registry import lookup
 from rankcut.model.features import Features, features_of
 from rankcut.model.importance.groups import column_groups
-from rankcut.model.importance.linear import quiet_blas
 from rankcut.model.importance.losses import Importance
+from rankcut.model.importance.passes import passes
 from rankcut.model.importance.sample import Sample, single_rows
 from rankcut.model.importance.shuffling import Plan, importances
+from rankcut.model.objective import clipped, needs_only_order
 from rankcut.model.prediction import Predictor, binary_classes, predictor_of
 from rankcut.model.truth import outcomes_beside, unscored_rows
 from rankcut.results import Array, announce
@@ -59,12 +61,13 @@ def permutation_importance(
     Parameters
     ----------
     model : classifier, pipeline or callable
-        As for `evaluate_model`.
+        As for `evaluate_model`, but where only the order of the scores matters it is scored by
+        ``decision_function`` if it has one, since probabilities tie where they saturate.
     X : NumPy array, pandas, Polars or PyArrow table, or sparse matrix
         Never changed. The model gets the same container with the same dtypes.
     y : array-like or str
     metric : str or list of str, default "roc_auc"
-        Several metrics share one set of predictions.
+        Several metrics share the shuffles. The log loss is clipped as in scikit-learn.
     at : Cut or float, optional
         The cut, for the metrics that need one. A rule such as ``Cut(top=0.1)`` chooses its
         threshold again after each shuffle.
@@ -110,14 +113,27 @@ def permutation_importance(
     request = Request(
         y, {}, data, pos_label, sample_weight, counts, cluster, payoff, nan_policy=nan_policy
     )
-    predictor = predictor_of(model, outcomes_beside(X, request))
+    truth = outcomes_beside(X, request)
+    predictors = {
+        order_only: predictor_of(model, truth, order_only=order_only)
+        for order_only in map(needs_only_order, plan.measures.values())
+    }
     rows = single_rows(
         unscored_rows(X, request), max_samples, generator, keep_totals=at is not None
     )
-    table, rows, scores = scored_rows(predictor, features_of(X), rows, nan_policy)
+    table, rows, scores = scored_rows(predictors.values(), features_of(X), rows, nan_policy)
     named = column_groups(table, groups, min_correlation)
     sample = Sample(rows, prevalence, generator)
-    found = importances(predictor, table, scores, sample, list(named.values()), plan)
+    done = [
+        importances(predictor, table, scores[predictor.method], sample, [*named.values()], part)
+        for predictor, part in passes(predictors, scores, plan)
+    ]
+    if reversal := reversed_score(done[0].unshuffled):
+        warn(reversal, ReversedScoreWarning)
+    by_metric = {
+        name: [group[name] for group in one.by_group] for one in done for name in one.by_group[0]
+    }
+    found = {name: by_metric[name] for name in plan.measures}
     result = _table(list(named), found, several=not isinstance(metric, str))
     columns = table.names
     result.attrs.update(
@@ -145,45 +161,47 @@ def _measures(names: Sequence[str], at: Any, options: Mapping[str, Any]) -> dict
         raise InputError(f"There is no option {text.listing(unknown)} for {', '.join(names)}.")
     at_cut = [one for one in metrics if "cut" in one.needs] or metrics
     return {
-        one.name: measure(
-            one.name,
-            at if one in at_cut else None,
-            **{name: value for name, value in options.items() if name in option_names(one)},
+        one.name: clipped(
+            measure(
+                one.name,
+                at if one in at_cut else None,
+                **{name: value for name, value in options.items() if name in option_names(one)},
+            )
         )
         for one in metrics
     }
 
 
 def scored_rows(
-    predictor: Predictor, table: Features, rows: Rows, nan_policy: NanPolicy
-) -> tuple[Features, Rows, Array]:
-    """The rows in use, as features and as truth, with the model's scores for them."""
+    predictors: Iterable[Predictor], table: Features, rows: Rows, nan_policy: NanPolicy
+) -> tuple[Features, Rows, dict[str | None, Array]]:
+    """The rows in use, as features and as truth, with the model's scores for them by method."""
     kept = rows.kept
     assert kept is not None
-    with quiet_blas(predictor.model):
-        scores = predictor(table.take(kept))  # a copy, since some models overwrite their input
-    if (missing := np.isnan(scores)).any():
+    by_method = {one.method: one for one in predictors}
+    # Each gets a copy, since some models overwrite their input.
+    scores = {method: one(table.take(kept)) for method, one in by_method.items()}
+    if (missing := np.isnan(list(scores.values())).any(axis=0)).any():
         if nan_policy == "raise":
             where = f"position {kept[missing.argmax()]:,}"
             raise refusals.missing_values("The model's output", int(missing.sum()), where)
         if missing.all():
             raise refusals.no_rows()
         rows = rows._replace(n_omitted=rows.n_omitted + int(missing.sum()))
-        return scored_rows(predictor, table, rows.take(np.flatnonzero(~missing)), "raise")
+        return scored_rows(by_method.values(), table, rows.take(np.flatnonzero(~missing)), "raise")
     if not np.array_equal(kept, np.arange(table.n_rows)):
         table = features_of(table.take(kept))
     return table, rows, scores
 
 
 def _table(
-    features: list[Hashable], found: list[dict[str, Importance]], *, several: bool
+    features: list[Hashable], found: dict[str, list[Importance]], *, several: bool
 ) -> "pd.DataFrame":
     import pandas as pd
 
     index = pd.Index(features, name="feature", tupleize_cols=False)
     tables = {}
-    for name in found[0]:
-        own = [by_metric[name] for by_metric in found]
+    for name, own in found.items():
         announce({f"{feature}": one.estimate for feature, one in zip(features, own, strict=True)})
         rows = [(one.value, std, one.low, one.high) for one, std in own]
         tables[name] = pd.DataFrame(rows, index, ["importance", "std", "low", "high"])

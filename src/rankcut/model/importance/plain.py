@@ -80,4 +80,4 @@ class PlainEngine:
 def agree(scores: Array, expected: Array) -> bool:
     """Whether two sets of scores differ by no more than rounding."""
     tolerance = 1e-5 if expected.itemsize < 8 else 1e-10
-    return bool(np.allclose(scores, expected, tolerance, tolerance))
+    return bool(np.allclose(scores, expected, tolerance, tolerance, equal_nan=True))

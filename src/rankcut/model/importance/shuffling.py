@@ -1,16 +1,17 @@
 """Run every shuffle of every group, a memory-sized tile of them at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rankcut.core.ranking import Ranking
 from rankcut.metrics.measure import Measure
 from rankcut.model.features import Features
 from rankcut.model.importance.engines import choose_engine
-from rankcut.model.importance.losses import Baseline, Importance, Losses
+from rankcut.model.importance.losses import Baseline, Importance, Link, Losses
 from rankcut.model.importance.plain import Engine
 from rankcut.model.importance.sample import Sample
 from rankcut.model.importance.trees import TreeEngine
@@ -27,12 +28,28 @@ _ROWS_WORTH_THREADS = 5000
 
 
 class Plan(NamedTuple):
-    """What to measure. With no confidence level, no intervals are made."""
+    """What to measure. With no confidence level, no intervals are made.
+
+    With a ``link`` the scores are margins, and it makes probabilities for the metrics of those.
+    """
 
     measures: Mapping[str, Measure]
     n_repeats: int
     confidence_level: float | None
     n_jobs: int | None
+    value_of: Callable[[Measure, Ranking], Any] = Measure.of
+    link: Link | None = None
+
+    def flags(self, scores: Array) -> Array:
+        """Which scores reach each fixed threshold."""
+        cuts = {one.cut for one in self.measures.values() if one.cut is not None}
+        thresholds = [cut.threshold for cut in cuts if cut.threshold is not None]
+        return np.array([(self.link(scores) if self.link else scores) >= t for t in thresholds])
+
+
+class Shuffled(NamedTuple):
+    by_group: list[dict[str, Importance]]
+    unshuffled: Ranking
 
 
 def importances(
@@ -42,19 +59,19 @@ def importances(
     sample: Sample,
     groups: Sequence[Array],
     plan: Plan,
-) -> list[dict[str, Importance]]:
+) -> Shuffled:
     """Each group's importance by metric. ``scores`` are the model's own on ``table``."""
-    cuts = (one.cut for one in plan.measures.values() if one.cut is not None)
-    thresholds = [cut.threshold for cut in cuts if cut.threshold is not None]
-    engine, groups = choose_engine(predictor, table, scores, groups, plan.n_repeats, thresholds)
-    baseline = Baseline(sample, engine.baseline, plan.measures, plan.confidence_level)
+    engine, groups = choose_engine(predictor, table, scores, groups, plan.n_repeats, plan.flags)
+    baseline = Baseline(
+        sample, engine.baseline, plan.measures, plan.confidence_level, plan.value_of, plan.link
+    )
     alone = engine.calls_model or sample.size < _ROWS_WORTH_THREADS
     count = worker_count(plan.n_jobs, 1 if alone else pool_size())
     with nullcontext(each) if count == pool_size() and not alone else workers(count) as run:
         found = _by_tile(engine, baseline, groups, plan.n_repeats, run)
-        if isinstance(engine, TreeEngine):  # does many groups at once, and shows its own progress
-            return list(found)
-        return list(tracked(found, len(groups), "Shuffling"))
+        if not isinstance(engine, TreeEngine):  # which shows its own progress
+            found = tracked(found, len(groups), "Shuffling")
+        return Shuffled(list(found), baseline.ranking)
 
 
 def _by_tile(

@@ -84,9 +84,17 @@ def _packed(ensemble: Ensemble, place: Array) -> tuple[Array, Array]:
     return nodes, np.array(roots, np.uint32)
 
 
+def can_compile() -> bool:
+    try:
+        import numba
+    except Exception:  # absent, or built for another NumPy or LLVM, which fails in many ways
+        return False
+    return not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+
+
 def tree_engine(ensemble: Ensemble, table: Features) -> TreeEngine | None:
     used = np.flatnonzero(ensemble.used(table.n_columns))
-    if not ensemble.is_walkable or not len(used) or (matrix := table.matrix()) is None:
+    if not len(used) or (matrix := table.matrix()) is None:
         return None
     values = matrix if len(used) == table.n_columns else matrix[:, used]
     # Libraries differ in the float that they cast large integers to.
