@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from rankcut.model.features import Features
-from rankcut.model.pipelines import exact_type
+from rankcut.model.importance.plain import ROUND_ROWS
+from rankcut.model.pipelines import exact_type, is_one_to_one, steps_of
 from rankcut.model.prediction import Predictor
 from rankcut.model.workers import Map
 from rankcut.results import Array
@@ -30,6 +31,8 @@ _LINEAR = {
 # Past this reach of the margin, the grid would be coarser than the model's own rounding matters.
 _WIDEST_MARGIN = 2.0**16
 _BLOCK_CELLS = 2**16
+# OpenBLAS multiplies a matrix of this many cells by a vector without waking its threads.
+_QUIET_CELLS = 400_000
 
 
 def logistic(margins: Array) -> Array:
@@ -97,6 +100,19 @@ def _reach(matrix: Any, sizes: Array) -> float:
     return float(
         np.ravel(largest if isinstance(largest, np.ndarray) else largest.toarray()) @ sizes
     )
+
+
+def quiet_scores(predictor: Predictor, table: Features, rows: Array) -> Array:
+    """The model's scores for a copy of some rows, since some models overwrite their input.
+
+    A linear model gets them in blocks: once woken, BLAS's threads spin on long afterwards, on
+    the cores that the shuffling needs.
+    """
+    *before, last = steps_of(predictor.model, exact=True)
+    if table.is_sparse or exact_type(last) not in _LINEAR or not all(map(is_one_to_one, before)):
+        return predictor(table.take(rows))
+    size = (_QUIET_CELLS // table.n_columns // ROUND_ROWS + 1) * ROUND_ROWS
+    return np.concatenate([predictor(table.take(rows[part])) for part in spans(len(rows), size)])
 
 
 def linear_engine(predictor: Predictor, table: Features, dtype: Any) -> LinearEngine | None:

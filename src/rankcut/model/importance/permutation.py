@@ -19,6 +19,7 @@ from rankcut.metrics.measure import Measure, measure, option_names
 from rankcut.metrics.registry import lookup
 from rankcut.model.features import Features, features_of
 from rankcut.model.importance.groups import column_groups
+from rankcut.model.importance.linear import quiet_scores
 from rankcut.model.importance.losses import Importance
 from rankcut.model.importance.passes import passes
 from rankcut.model.importance.sample import Sample, single_rows
@@ -179,8 +180,7 @@ def scored_rows(
     kept = rows.kept
     assert kept is not None
     by_method = {one.method: one for one in predictors}
-    # Each gets a copy, since some models overwrite their input.
-    scores = {method: one(table.take(kept)) for method, one in by_method.items()}
+    scores = {method: quiet_scores(one, table, kept) for method, one in by_method.items()}
     if (missing := np.isnan(list(scores.values())).any(axis=0)).any():
         if nan_policy == "raise":
             where = f"position {kept[missing.argmax()]:,}"

@@ -14,7 +14,7 @@ from rankcut.threads import spans
 BATCH_BYTES = 16 * 2**20
 _PROBE_ROWS = 64
 # Batches are multiples of this: BLAS rounds a few left-over rows differently, which breaks ties.
-_ROUND_ROWS = 16
+ROUND_ROWS = 16
 
 
 class Engine(Protocol):
@@ -62,8 +62,8 @@ class PlainEngine:
                 yield self._predictor(table.mixed(np.arange(table.n_rows), some, group))
             return
         slots = np.flatnonzero(table.changed(donors, group))
-        slots = np.resize(slots, len(slots) + -len(slots) % _ROUND_ROWS)
-        per_batch = (BATCH_BYTES // table.row_bytes // _ROUND_ROWS + 1) * _ROUND_ROWS
+        slots = np.resize(slots, len(slots) + -len(slots) % ROUND_ROWS)
+        per_batch = (BATCH_BYTES // table.row_bytes // ROUND_ROWS + 1) * ROUND_ROWS
         found = [
             self._predictor(
                 table.mixed(slots[part] % table.n_rows, donors.take(slots[part]), group)
