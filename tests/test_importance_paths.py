@@ -268,7 +268,7 @@ def test_encoders_run_once(last, sparse_threshold, taken):
 def test_encoders_on_polars(taken):
     X, y = mixed()
     X = pl.from_pandas(X[["b", "c", "plan"]])
-    columns = make_column_transformer((OneHotEncoder(), ["plan"]), remainder="passthrough")
+    columns = make_column_transformer((OneHotEncoder(), ["plan"]), remainder=StandardScaler())
     assert_same_as_asking(make_pipeline(columns, LogisticRegression()).fit(X, y), X, y)
     assert taken[0] == "Linear"
 
@@ -276,9 +276,9 @@ def test_encoders_on_polars(taken):
 def twins():
     """Columns 0 and 1 are equal, so only a shuffle tells which one a shortcut reads."""
     rng = np.random.default_rng(0)
-    X = rng.integers(0, 4, (600, 3)).astype(float)
+    X = rng.uniform(0, 3, (600, 3))
     y = (X[:, 0] + X[:, 2] + rng.normal(size=600) > 3).astype(int)
-    return np.c_[X[:, 0], X[:, 0], X[:, 2]], np.c_[X[:, 0], np.zeros(600), X[:, 2]], y
+    return X[:, [0, 0, 2]], X, y
 
 
 @pytest.mark.parametrize("worth", [0, np.inf])

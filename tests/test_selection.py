@@ -188,6 +188,14 @@ def test_a_rule_counts_the_rows_of_one_fold_and_every_repeat_of_a_row():
     np.testing.assert_allclose(counted.path["score"], spelled.path["score"])
 
 
+@pytest.mark.parametrize(
+    "cut", [rk.Cut(min_precision=1, min_recall=1), rk.Cut(min_precision=0.85, confidence=0.99)]
+)
+def test_a_cut_out_of_reach_does_not_drop_features_by_their_position(cut):
+    result = rk.select_features(MODEL, X, Y, metric="recall", at=cut, step=3)
+    assert result.path["dropped"][1] == [0, 2, 4]
+
+
 def test_a_reversed_model_warns_and_gets_no_credit_from_ks():
     class Reversed(GaussianNB):
         def predict_proba(self, X):

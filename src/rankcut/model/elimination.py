@@ -6,12 +6,13 @@ all the folds together, says which features those are.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rankcut.errors import ReversedScoreWarning, UnreachableError, warn
-from rankcut.metrics.measure import Measure
+from rankcut.metrics.measure import Measure, measure
 from rankcut.model.features import Features, features_of
 from rankcut.model.fitting import unfitted_copy
 from rankcut.model.fold_scores import HeldOutScores, undefined
@@ -60,8 +61,9 @@ class Elimination:
         model.set_params(**dict.fromkeys(unseeded, seed))
         self._narrowing = Narrowing(model, table, folds, order_only=needs_only_order(asked))
         self._table, self._folds, self._asked = table, folds, asked
-        self._plan = Plan({"": asked}, n_repeats, None, 1, finite_value)
-        self._prevalence, self._seed = prevalence, seed
+        # The few rows that are shuffled could seldom promise a limit with confidence.
+        self._shuffled = asked._replace(cut=asked.cut and replace(asked.cut, confidence=None))
+        self._n_repeats, self._prevalence, self._seed = n_repeats, prevalence, seed
 
     def rounds(self, sizes: list[int], n_jobs: int | None) -> Iterator[Round]:
         """One round for each of the falling ``sizes``, the first of which is every column."""
@@ -106,28 +108,40 @@ class Elimination:
             check_probabilities(predictor, scores)
         if not following:
             return scores, 0.0, own, np.zeros(len(shared))
-        by_own = self._importances(fit(inner[0], own), inner[1], own, own[:, None])
-        kept = _best(own, by_own, following)
-        (at_stake,) = self._importances(predictor, fold.test, own, [np.setdiff1d(own, kept)])
+        kept = _best(own, self._of_each(fit(inner[0], own), inner[1], own), following)
+        dropped = [np.setdiff1d(own, kept)]
+        try:
+            (at_stake,) = self._importances(predictor, fold.test, own, dropped, self._shuffled)
+        except UnreachableError:  # a model that misses the cut has nothing to lose
+            at_stake = 0.0
         if not np.array_equal(own, shared):
             predictor = fit(fold.train, shared)
-        by_shared = self._importances(predictor, fold.test, shared, shared[:, None])
-        return scores, at_stake, kept, by_shared
+        return scores, at_stake, kept, self._of_each(predictor, fold.test, shared)
+
+    def _of_each(self, predictor: Predictor, rows: Array, columns: Array) -> Array:
+        """Where the cut is out of reach every column would tie, so the AUC orders them."""
+        try:
+            return self._importances(predictor, rows, columns, columns[:, None], self._shuffled)
+        except UnreachableError:
+            return self._importances(predictor, rows, columns, columns[:, None], measure("roc_auc"))
 
     def _importances(
-        self, predictor: Predictor, rows: Array, columns: Array, groups: Iterable[Array]
+        self,
+        predictor: Predictor,
+        rows: Array,
+        columns: Array,
+        groups: Iterable[Array],
+        asked: Measure,
     ) -> Array:
         table = features_of(self._narrowing.view(rows, columns))
         scores = scores_of(predictor, table.take(np.arange(table.n_rows)))
         places = [self._narrowing.places(columns, some) for some in groups]
         sample = Sample(self._folds.rows(rows), self._prevalence, np.random.default_rng(self._seed))
-        try:
-            found = importances(predictor, table, scores, sample, places, self._plan).by_group
-        except UnreachableError:  # a model that misses the cut has nothing to lose
-            return np.zeros(len(places))
+        plan = Plan({"": asked}, self._n_repeats, None, 1, finite_value)
+        found = importances(predictor, table, scores, sample, places, plan).by_group
         estimates = [one[""].estimate for one in found]
         if np.isnan(estimates[0].value):
-            raise undefined(self._asked, estimates[0].reason)
+            raise undefined(asked, estimates[0].reason)
         return np.array([one.value for one in estimates])
 
 

@@ -78,7 +78,7 @@ class Narrowing:
         model = unfitted_copy(self._model)
         with refusing_as(
             f"The model fits with all {self._table.n_columns} features, but not {len(columns)}",
-            "Set its parameters so that they hold for any of the features.",
+            "Change that step or parameter so that it takes any number of them.",
         ):
             for path, step, before in _steps(model):
                 if count := count_parameter(step):

@@ -1,5 +1,6 @@
 """See inside pipelines: their steps, and which input column each encoded column comes from."""
 
+from collections import UserList
 from typing import Any
 
 import numpy as np
@@ -49,13 +50,19 @@ def steps_of(model: Any, *, exact: bool = False) -> list[Any]:
     return [inner for step in active for inner in steps_of(step, exact=exact)]
 
 
+def is_one_to_one(step: Any) -> bool:
+    """Whether each cell that a step gives is decided by the same cell of its input."""
+    kind = exact_type(step)
+    return kind in _ONE_TO_ONE or (kind == "FunctionTransformer" and step.func is None)
+
+
 def column_sources(step: Any, width: int) -> Array | None:
     """For each column that a fitted step gives, the one input column that decides it.
 
     None unless the step is known to work column by column and row by row.
     """
     kind, own = exact_type(step), np.arange(width)
-    if kind in _ONE_TO_ONE or (kind == "FunctionTransformer" and step.func is None):
+    if is_one_to_one(step):
         return own
     if kind in _SELECTORS:
         return np.flatnonzero(step.get_support())
@@ -102,6 +109,8 @@ def _side_by_side(transformer: Any, width: int) -> Array | None:
         place = transformer.output_indices_[name]
         if place.start == place.stop:
             continue
+        if isinstance(selection, UserList):  # scikit-learn 1.6's remainder warns when read
+            selection = selection.data
         taken = np.ravel(_safe_indexing(positions, selection, axis=1))
         found = _in_turn([step], taken)
         if found is None or len(found) != place.stop - place.start:
