@@ -6,14 +6,13 @@ exactly, as they do in the model, whatever was subtracted and added on the way.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from rankcut.model.features import Features
-from rankcut.model.pipelines import exact_type, steps_of
+from rankcut.model.importance.plain import ROUND_ROWS
+from rankcut.model.pipelines import exact_type, is_one_to_one, steps_of
 from rankcut.model.prediction import Predictor
 from rankcut.model.workers import Map
 from rankcut.results import Array
@@ -32,6 +31,8 @@ _LINEAR = {
 # Past this reach of the margin, the grid would be coarser than the model's own rounding matters.
 _WIDEST_MARGIN = 2.0**16
 _BLOCK_CELLS = 2**16
+# OpenBLAS multiplies a matrix of this many cells by a vector without waking its threads.
+_QUIET_CELLS = 400_000
 
 
 def logistic(margins: Array) -> Array:
@@ -101,25 +102,23 @@ def _reach(matrix: Any, sizes: Array) -> float:
     )
 
 
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
+def quiet_scores(predictor: Predictor, table: Features, rows: Array) -> Array:
+    """The model's scores for a copy of some rows, since some models overwrite their input.
 
-    return ThreadpoolController()
-
-
-def quiet_blas(model: Any) -> AbstractContextManager[Any]:
-    """Predict with a linear model on one thread: BLAS's others would spin on long afterwards,
-    on the cores that the shuffling needs.
+    A linear model gets them in blocks: once woken, BLAS's threads spin on long afterwards, on
+    the cores that the shuffling needs.
     """
-    if exact_type(steps_of(model, exact=True)[-1]) not in _LINEAR:
-        return nullcontext()
-    return _thread_pools().limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
+    *before, last = steps_of(predictor.model, exact=True)
+    if table.is_sparse or exact_type(last) not in _LINEAR or not all(map(is_one_to_one, before)):
+        return predictor(table.take(rows))
+    size = (_QUIET_CELLS // table.n_columns // ROUND_ROWS + 1) * ROUND_ROWS
+    return np.concatenate([predictor(table.take(rows[part])) for part in spans(len(rows), size)])
 
 
 def linear_engine(predictor: Predictor, table: Features, dtype: Any) -> LinearEngine | None:
     model = predictor.model
-    if exact_type(model) not in _LINEAR or getattr(model, "loss", None) == "modified_huber":
+    is_clipped = getattr(model, "loss", None) == "modified_huber"
+    if exact_type(model) not in _LINEAR or (is_clipped and predictor.method == "predict_proba"):
         return None
     matrix = table.matrix()
     if matrix is None or not isinstance(model.coef_, np.ndarray):
