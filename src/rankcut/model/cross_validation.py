@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from rankcut import text
 from rankcut.api import check_prevalence
 from rankcut.collection import Collection
@@ -94,19 +92,8 @@ def cross_validate(
             cells[Key(name, number)] = Evaluation(
                 ranking, rows.labels, left_out, prevalence, scored[name].method
             )
-    held_out = HeldOut(tested, _row_ids(folds, is_counted=counts is not None), prevalence)
+    held_out = HeldOut(tested, [fold.test_ids for fold in folds.all], prevalence)
     return Collection(Grid("folds", cells, {}, held_out=held_out, overlap=folds.overlap))
-
-
-def _row_ids(folds: Folds, *, is_counted: bool) -> list[Array]:
-    """Which rows each fold tests. Counted rows share a position, but are told apart if no two
-    folds can have tested the same one.
-    """
-    tests = [fold.test for fold in folds.all]
-    ends = np.cumsum([len(test) for test in tests])
-    if is_counted and ends[-1] <= max(len(fold.train) + len(fold.test) for fold in folds.all):
-        return np.split(np.arange(ends[-1]), ends[:-1])
-    return tests
 
 
 def _named(model: Any) -> dict[str, Any]:

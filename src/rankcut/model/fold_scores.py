@@ -1,15 +1,14 @@
 """Judge the scores that each fold's model gave to the rows that it held out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rankcut.analysis.checks import reversed_score
+from rankcut.collection.held_out import HeldOut
 from rankcut.core.ranking import Ranking
-from rankcut.errors import InputError, NotApplicableError, UnreachableError
-from rankcut.inference.assurance import resolve
+from rankcut.errors import NotApplicableError, UnreachableError
 from rankcut.inference.intervals import interval
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import Cut
@@ -41,11 +40,12 @@ class HeldOutScores:
             self._ranking(fold.test, own) for fold, own in zip(folds.all, scores, strict=True)
         ]
         self._aucs = np.array([float(measure("roc_auc").of(one)) for one in self._rankings])
-        # Repeated splits hold a row out several times, and it is pooled once.
-        ids = np.concatenate([fold.test_ids for fold in folds.all])
-        self._ids, first = np.unique(ids, return_index=True)
-        self._positions = np.concatenate([fold.test for fold in folds.all])[first]
-        self._scores = np.concatenate(scores)[first]
+        tested = [
+            folds.rows(fold.test)._replace(scores={"": own})
+            for fold, own in zip(folds.all, scores, strict=True)
+        ]
+        self._others = HeldOut(tested, [fold.test_ids for fold in folds.all], prevalence)
+        self._scores = scores
 
     def _ranking(self, positions: Array, scores: Array) -> Ranking:
         rows = self._folds.rows(positions)
@@ -57,8 +57,8 @@ class HeldOutScores:
     def _of_fold(self, number: int, asked: Measure) -> FoldScore:
         ranking, auc, cut = self._rankings[number], self._aucs[number], asked.cut
         try:
-            if cut is not None and (cut.maximize or cut.floors):
-                asked = asked._replace(cut=self._chosen_elsewhere(number, cut))
+            if cut is not None and cut.reads_labels:
+                asked = asked._replace(cut=Cut(self._others.threshold("", number, cut, ranking)))
             noise = interval(ranking, asked, IntervalOptions(n_resamples=_RESAMPLES)).se
         except UnreachableError:
             return FoldScore(worst(ranking, asked), auc)
@@ -66,19 +66,6 @@ class HeldOutScores:
         if not np.isfinite(score):
             raise undefined(asked, reason)
         return FoldScore(score, auc, noise if np.isfinite(noise) else 0.0, reason)
-
-    def _chosen_elsewhere(self, number: int, cut: Cut) -> Cut:
-        """A rule that looks at labels would flatter the rows that it chose its threshold on."""
-        others = ~np.isin(self._ids, self._folds.all[number].test_ids)
-        if not others.any():
-            raise InputError(
-                f"{cut!r} is chosen on the test rows of other folds, but one fold tests on them "
-                "all. Use a splitter whose test sets differ, or a fixed threshold."
-            )
-        pooled = self._ranking(self._positions[others], self._scores[others])
-        if cut.top_n is not None:  # it is a number of this fold's rows
-            cut = replace(cut, top_n=float(cut.top_n * pooled.total / self._rankings[number].total))
-        return Cut(resolve(pooled, cut)[0])
 
     def reversal(self) -> str | None:
         """Pooling alone would raise false alarms, because folds share their training rows."""
@@ -88,7 +75,10 @@ class HeldOutScores:
         error = standard_error(self._aucs, np.nan_to_num(noise), self._folds.overlap)
         if not self._aucs.mean() + _CLEARLY * error < 0.5:
             return None
-        return reversed_score(self._ranking(self._positions, self._scores))
+        folds = self._folds.all  # repeated splits hold a row out several times; it counts once
+        first = np.unique(np.concatenate([fold.test_ids for fold in folds]), return_index=True)[1]
+        positions = np.concatenate([fold.test for fold in folds])[first]
+        return reversed_score(self._ranking(positions, np.concatenate(self._scores)[first]))
 
 
 def standard_error(scores: Array, noise: Array, overlap: float) -> Any:
