@@ -166,3 +166,15 @@ def test_json_keeps_its_types(write, both_paths, keys):
     records = [{"y": y, "s": y, "g": key} for key in reversed(keys) for y in (0, 1)]
     found = rk.segments("y", "s", by="g", data=write(json.dumps(records), "a.json"))
     assert list(map(repr, found)) == list(map(repr, keys))
+
+
+@pytest.mark.parametrize("by", [["g", "h"], ["h", "g"], ["t", "g"]])
+def test_crossed_segments(tmp_path, both_paths, by):
+    frame = frame_of(COLUMNS["ordered"]).assign(h=list("bbbbaaaa"), t=frame_of(MONTHS)["g"])
+    frame.to_parquet(tmp_path / "a.parquet")
+    found, expected = (
+        rk.segments("y", "s", by=by, data=x) for x in (tmp_path / "a.parquet", frame)
+    )
+    assert list(found) == list(expected)
+    for key in expected:
+        pd.testing.assert_frame_equal(found[key].curve(), expected[key].curve())

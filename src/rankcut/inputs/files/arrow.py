@@ -35,10 +35,7 @@ def arrow_table(kind: Kind, parts: Sequence[Part], columns: Columns, session: Se
         for field, values in zip(table.schema, table.columns, strict=True):
             if any(name.startswith(f"{folded(field.name)}.") for name in wanted):
                 if _holds_records(field.type):
-                    raise InputError(
-                        f"Column {field.name!r} holds intervals. Load the file with "
-                        "pandas.read_feather and pass that as data=, or save them as text."
-                    )
+                    raise InputError(f"Column {field.name!r} holds intervals. Save them as text.")
                 orders[part.name, field.name] = _categories(values)
                 kept.append((field.with_type(_storable(field.type, pa)), values))
             else:  # only its name is needed, for messages
@@ -62,7 +59,7 @@ def _loaded(kind: Kind, path: Path, pa: Any) -> Any:
             options = pa.ipc.IpcReadOptions(use_threads=False)
             opener = pa.ipc.open_stream if is_stream else pa.ipc.open_file
             return opener(stream, options=options).read_all()
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, TypeError) as error:  # the last from types of pandas
         cause = str(error).splitlines()[0]
         raise InputError(f"The {kind} file cannot be read ({cause}). Save it again.") from error
 

@@ -10,6 +10,7 @@ from rankcut.inputs.file import File
 from rankcut.inputs.files.cleaning import Clean, clean
 from rankcut.inputs.files.formats import open_table
 from rankcut.inputs.files.loading import load_rows
+from rankcut.inputs.files.segments import rekeyed
 from rankcut.inputs.files.session import Session, open_session
 from rankcut.inputs.files.table import Columns
 from rankcut.inputs.memory import dataset_of
@@ -37,9 +38,8 @@ def read_file(request: Request) -> Dataset:
             f"{os.fspath(file.path)!r} cannot be read: {cause.rstrip('.')}. "
             "Check that it is readable, whole and of the kind that its name says."
         ) from error
-    if keys := found.segment_keys.get("segment"):
-        dataset = dataset._replace(segments=keys.rekeyed(dataset.segments))
-    return dataset._replace(labels=found.labels)
+    segments = rekeyed(dataset.segments, [*found.segment_keys.values()], request.date_order)
+    return dataset._replace(labels=found.labels, segments=segments)
 
 
 def _read(

@@ -1,15 +1,17 @@
 """A file's segments under the keys, and in the order, that its data frame would give them."""
 
 import datetime
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from rankcut.inputs.chronology import DateOrder
 from rankcut.inputs.files.labels import as_written
 from rankcut.inputs.files.session import Session
 from rankcut.inputs.files.table import Declared, Table, tidy
 from rankcut.inputs.request import MAX_SEGMENTS, MISSING_SEGMENT
+from rankcut.inputs.segments import SegmentColumn, segment_names
 
 Member = TypeVar("Member")
 
@@ -31,11 +33,33 @@ class SegmentKeys(NamedTuple):
     key: Callable[[Any], Hashable] = _unchanged
     order: list[Any] | None = None
 
-    def rekeyed(self, members: Mapping[Hashable, Member]) -> dict[Hashable, Member]:
-        """Segments that are sorted by value, with the missing one last, under their keys."""
+    def in_order(self, values: Iterable[Any]) -> list[Hashable]:
+        """The keys of these values, in the order of their segments."""
         places = {value: place for place, value in enumerate(self.order or ())}
-        values = sorted(members, key=lambda value: places.get(value, len(places)))
-        return {v if v == MISSING_SEGMENT else self.key(v): members[v] for v in values}
+        ordered = sorted(values, key=lambda value: (places.get(value, len(places)), value))
+        return list(map(self.key, ordered))
+
+
+def rekeyed(
+    members: dict[Hashable, Member], by: Sequence[SegmentKeys], date_order: DateOrder | None
+) -> dict[Hashable, Member]:
+    """Segments that are named by the values of clean columns, under their keys and in order."""
+    if all(keys == SegmentKeys() for keys in by):
+        return members
+    found = {}
+    for name, member in members.items():
+        values = name if isinstance(name, tuple) else (name,)
+        pairs = zip(by, values, strict=True)
+        found[tuple(None if v == MISSING_SEGMENT else keys.key(v) for keys, v in pairs)] = member
+    # Keys need not sort as their values do: a word may stand for a code.
+    columns = []
+    for at, keys in enumerate(by):
+        order = None
+        if keys != SegmentKeys():
+            present = {name[at] if isinstance(name, tuple) else name for name in members}
+            order = keys.in_order(present - {MISSING_SEGMENT})
+        columns.append(SegmentColumn("A segment column", order))
+    return {name: found[key] for key, name in segment_names(found, columns, date_order).items()}
 
 
 def without_signed_zero(value: str) -> str:
@@ -92,8 +116,9 @@ def of_typed(value: str, dtype: str, declared: Declared) -> tuple[str, SegmentKe
         return f"CAST({value} AS TIME)", SegmentKeys()
     if declared.period or declared.duration_unit:
         return value, SegmentKeys(lambda count: _span(count, declared))
-    words = declared.value_labels or {}
-    return value, SegmentKeys(lambda code: words.get(code, code), declared.order)
+    if words := declared.value_labels:
+        return value, SegmentKeys(lambda code: words.get(code, code))
+    return value, SegmentKeys(order=declared.order)
 
 
 def _time(count: int, unit: Any, zone: str | None) -> datetime.datetime:
