@@ -171,3 +171,25 @@ print(rk.evaluate("y", "s", data={str(write(CLEAN))!r}).n_rows)
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
     nbclient.NotebookClient(notebook, timeout=120).execute()
     assert "".join(output["text"] for output in notebook.cells[0].outputs) == "6\n"
+
+
+def test_an_interrupt_while_a_large_read_imports_is_not_lost(write):
+    script = """
+import os, signal, sys, rankcut as rk
+from rankcut.inputs.engines.budget import Budget
+signal.signal(signal.SIGINT, signal.default_int_handler)
+Budget.rows = lambda *_: 0
+sent = []
+def interrupt(event, arguments):
+    if event == "import" and arguments[0].startswith("pandas.") and not sent:
+        sent.append(True)
+        os.kill(os.getpid(), signal.SIGINT)
+sys.addaudithook(interrupt)
+try:
+    rk.evaluate("y", "s", data=sys.argv[1])
+except KeyboardInterrupt:
+    print(bool(sent))
+else:
+    print(not sent)
+"""
+    assert python(script, write(CLEAN)).stdout == "True\n"

@@ -91,6 +91,10 @@ class Session:
             _despite_interrupts(lambda: worker.stop(self.connection))
             raise
 
+    def prepare_for_expressions(self) -> None:
+        """DuckDB 1.4 imports pandas for its first constant, and drops a Ctrl-C meanwhile."""
+        self.run(lambda: duckdb.ConstantExpression(0), "Checking")
+
     def _percents(self, worker: _Worker[Any]) -> Iterator[int]:
         for percent in range(100):
             while not worker.is_done and self.connection.query_progress() <= percent:
