@@ -476,12 +476,17 @@ def test_files_and_relations_need_no_heavy_library(write):
     paths = [str(write(content, f"scores.{suffix}")) for suffix, content in FORMATS.items()]
     script = f"""
 import sys, duckdb, rankcut as rk
-for data in [*{paths!r}, duckdb.read_parquet({paths[1]!r})]:
+heavy = {{"pandas", "pyarrow", "polars", "scipy", "sklearn"}}
+for data in {paths!r}:
     assert rk.segments("y", "s", by="y", data=data).overall.n_rows == 6
-print(sorted({{"pandas", "pyarrow", "polars", "scipy", "sklearn"}} & set(sys.modules)))
+print(sorted(heavy & set(sys.modules)))
+duckdb.ConstantExpression(0)  # for which DuckDB 1.4 itself imports pandas
+heavy -= set(sys.modules)
+assert rk.segments("y", "s", by="y", data=duckdb.read_parquet({paths[1]!r})).overall.n_rows == 6
+print(sorted(heavy & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("[]\n", "")
+    assert (done.stdout, done.stderr) == ("[]\n[]\n", "")
 
 
 def test_nothing_is_left_behind(write, tmp_path, monkeypatch):

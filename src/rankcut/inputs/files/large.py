@@ -35,4 +35,5 @@ class _FileSource(Source):
 
 
 def aggregate_file(request: Request, table: Table, budget: Budget, session: Session) -> Dataset:
+    session.prepare_for_expressions()
     return aggregate(_FileSource(request, table, session), budget)

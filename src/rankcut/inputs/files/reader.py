@@ -26,8 +26,6 @@ def read_file(request: Request) -> Dataset:
         with open_session(budget) as session:
             table = open_table(file, columns, session)
             found = clean(table, columns, request.pos_label, session, file.decimal)
-            if found.n_rows > budget.rows(len(columns) - 1, len(request.scores)):
-                session.prepare_for_expressions()
             dataset = _read(request._replace(pos_label=None), found, columns, budget, session)
     except duckdb.OutOfMemoryException as error:
         raise LimitError(
