@@ -1,6 +1,7 @@
 """How often the default 95% interval covers the truth."""
 
 import numpy as np
+from scipy.integrate import trapezoid
 
 import rankcut as rk
 from studies.designs import DESIGNS, percent
@@ -23,14 +24,14 @@ def truths(design, other_auc):
     share = design.prevalence * recall + (1 - design.prevalence) * fpr
     at_threshold = design.rates_at(design.threshold)
     return (
-        np.trapezoid(recall, fpr),
+        trapezoid(recall, fpr),
         np.sum(np.diff(recall) * design.precision(recall[1:], fpr[1:])),
         np.max(recall - fpr),
         np.interp(0.1, share, recall) / 0.1,
         design.precision(*at_threshold),
         at_threshold[0],
         recall[fpr <= 0.1].max(),
-        np.trapezoid(recall, fpr) - np.trapezoid(*design.curve(other_auc)),
+        trapezoid(recall, fpr) - trapezoid(*design.curve(other_auc)),
     )
 
 
