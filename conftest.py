@@ -7,6 +7,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import rankcut as rk
+from rankcut.metrics.registry import METRICS
 
 matplotlib.use("Agg")
 
@@ -44,6 +45,13 @@ def _mlxtend_on_scikit_learn_1_10():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("mlxtend.feature_selection.utilities.sklearn_version", "1.9", raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _forget_registered_metrics():
+    yield
+    for name in [name for name, metric in METRICS.items() if metric.is_users]:
+        del METRICS[name]
 
 
 @pytest.fixture(autouse=True)

@@ -18,7 +18,7 @@ from xgboost import XGBClassifier
 
 import rankcut as rk
 from benchmarks.harness import Result, at_most, best_time, duration, peak_bytes, python
-from rankcut.model.importance import engines
+from rankcut.model.importance import shortcuts
 
 TRAINING_ROWS = 10_000
 BUDGET_MB = 256
@@ -111,7 +111,7 @@ def boosters():
         for width in (10, 50):
             yield against_sklearn(name, model, numeric(20_000, width), 2)
         if name != "Histogram boosting":
-            with patch.object(engines, "WORTH_COMPILING", np.inf):
+            with patch.object(shortcuts, "WORTH_COMPILING", np.inf):
                 yield against_sklearn(f"{name} without numba", model, numeric(20_000, 10), 2)
 
 
@@ -125,11 +125,11 @@ def compiling():
 import time
 from sklearn.tree import DecisionTreeClassifier
 import rankcut as rk
-from rankcut.model.importance import engines
+from rankcut.model.importance import shortcuts
 X, y = rk.datasets.blobs(100)
 model = DecisionTreeClassifier().fit(X, y)
 rk.permutation_importance(model, X, y)
-engines.WORTH_COMPILING, start = 0, time.perf_counter()
+shortcuts.WORTH_COMPILING, start = 0, time.perf_counter()
 rk.permutation_importance(model, X, y)
 print(time.perf_counter() - start)
 """

@@ -10,7 +10,7 @@ import pyarrow.parquet
 from rankcut.inputs.engines.budget import Budget
 
 IN_MEMORY = ("pandas", "arrow", "polars")
-LAZY = ("duckdb", "lazy polars")
+LAZY = ("duckdb", "lazy polars", "large duckdb", "large lazy polars")
 PARQUET = ("parquet", "large parquet")
 TYPED = (*IN_MEMORY, *LAZY, *PARQUET)
 EVERY = (*TYPED, "csv", "large csv")
@@ -39,7 +39,7 @@ def gappy(seed):
 
 
 def as_source(kind, table, folder, monkeypatch):
-    """An Arrow table as ``data=``. A large file is one that is counted and not loaded."""
+    """An Arrow table as ``data=``. A large one is one that is counted and not loaded."""
     if kind.startswith("large"):
         monkeypatch.setattr(Budget, "rows", lambda *_: 0)
     if kind.endswith("csv"):
@@ -48,10 +48,10 @@ def as_source(kind, table, folder, monkeypatch):
     if kind.endswith("parquet"):
         pyarrow.parquet.write_table(table, folder / "table.parquet")
         return folder / "table.parquet"
-    if kind == "duckdb":
+    if kind.endswith("duckdb"):
         return CONNECTION.from_arrow(table)
     if kind == "pandas":
         return table.to_pandas(integer_object_nulls=True)
     if kind == "arrow":
         return table
-    return pl.from_arrow(table).lazy() if kind == "lazy polars" else pl.from_arrow(table)
+    return pl.from_arrow(table).lazy() if kind.endswith("lazy polars") else pl.from_arrow(table)

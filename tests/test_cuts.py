@@ -160,7 +160,6 @@ def test_a_point_reads_as_a_sentence():
         ({"maximize": "profit"}, "needs a payoff"),
         ({"min_recall": 0.9, "top": 0.05}, "best reachable recall"),
         ({"min_recall": 0.999, "confidence": 0.95}, "too few"),
-        ({"precision": 0.9}, "no 'precision'"),
     ],
 )
 def test_bad_cuts_are_named(arguments, words):

@@ -26,11 +26,18 @@ def engine(request):
     return lambda table: pl.from_arrow(table).lazy()
 
 
+@pytest.fixture(params=["loaded", "counted"])
+def both_paths(request, monkeypatch):
+    if request.param == "counted":
+        monkeypatch.setattr(budget.Budget, "rows", lambda *_: 0)
+
+
 @pytest.fixture
 def room(monkeypatch):
     """Sets how many groups may come back, so that a small table needs a grid."""
 
     def allow(n_groups):
+        monkeypatch.setattr(budget.Budget, "rows", lambda *_: 0)
         monkeypatch.setattr(budget.Budget, "groups", lambda self, n_columns: n_groups)
         monkeypatch.setattr(counting, "_FEW_ROWS", n_groups // 20)
 
@@ -51,7 +58,7 @@ def assert_same(found, expected):
     assert (found.n_rows, found.n_omitted) == (expected.n_rows, expected.n_omitted)
     assert found.labels == expected.labels
     assert not found.error_bounds
-    assert found.ranking.positive.scores.dtype == expected.ranking.positive.scores.dtype
+    assert found._ranking.positive.scores.dtype == expected._ranking.positive.scores.dtype
     np.testing.assert_array_equal(found.curve()["threshold"], expected.curve()["threshold"])
     np.testing.assert_allclose(found.curve(), expected.curve(), rtol=1e-9, atol=1e-9)
     ours, theirs = found.interval("roc_auc"), expected.interval("roc_auc")
@@ -62,10 +69,10 @@ def assert_within_bounds(found, y, scores, weight=None):
     exact = rk.evaluate(y, scores, sample_weight=weight)
     for name in BOUNDED:
         assert abs(found.metric(name) - exact.metric(name)) <= found.error_bounds[name] + 1e-12
-    thresholds = np.concatenate([part.scores for part in found.ranking.classes])
-    assert thresholds.dtype == exact.ranking.positive.scores.dtype
+    thresholds = np.concatenate([part.scores for part in found._ranking.classes])
+    assert thresholds.dtype == exact._ranking.positive.scores.dtype
     assert np.isin(thresholds, scores).all()
-    kept, true = (one.ranking.counts_at(thresholds) for one in (found, exact))
+    kept, true = (one._ranking.counts_at(thresholds) for one in (found, exact))
     np.testing.assert_allclose([kept.tp, kept.fp], [true.tp, true.fp], rtol=1e-9)
 
 
@@ -74,7 +81,7 @@ def assert_tight(found):
 
 
 class TestEveryEngine:
-    def test_every_option_together(self, engine):
+    def test_every_option_together(self, engine, both_paths):
         rng, y, z = sample(3000)
         table = pa.table(
             {
@@ -101,13 +108,15 @@ class TestEveryEngine:
             rk.segments("the.label", models, data=data, **options)
             for data in (engine(table), table)
         )
-        assert list(found.grid.cells) == list(expected.grid.cells)
+        assert list(found._members.evaluations) == list(expected._members.evaluations)
         pairs = [(found.overall[m], expected.overall[m]) for m in models]
-        pairs += zip(found.grid.cells.values(), expected.grid.cells.values(), strict=True)
+        pairs += zip(
+            found._members.evaluations.values(), expected._members.evaluations.values(), strict=True
+        )
         for ours, theirs in pairs:
             assert_same(ours, theirs)
             assert ours.at(0.5).profit == pytest.approx(theirs.at(0.5).profit)
-            for a, b in zip(ours.ranking.classes, theirs.ranking.classes, strict=True):
+            for a, b in zip(ours._ranking.classes, theirs._ranking.classes, strict=True):
                 name = "if_flagged_squared"
                 assert a.column(name).sum() == pytest.approx(b.column(name).sum())
 
@@ -142,7 +151,6 @@ class TestEveryEngine:
             ({"w": [0, 0, 0]}, {"sample_weight": "w"}, rk.InputError, "no rows"),
             ({}, {"counts": "n"}, rk.InputError, "No column is named 'n'.*'y', 's'"),
             ({}, {"counts": [1, 1, 1]}, rk.InputError, "must name a column"),
-            ({}, {"cluster": "y"}, rk.NotApplicableError, "need the rows themselves"),
         ],
     )
     def test_refusals(self, engine, change, options, error, message):
@@ -157,12 +165,29 @@ class TestEveryEngine:
         with pytest.raises(rk.InputError, match="no rows"):
             rk.evaluate("y", "s", data=engine(table.slice(0, 0)))
 
-    def test_a_paired_test_is_refused(self, engine):
+    @pytest.mark.parametrize("ids", [lambda n: n, lambda n: n.astype(str)])
+    def test_a_table_that_fits_gets_pairs_and_clusters(self, engine, ids):
+        rng, y, z = sample(2000)
+        patients = pa.array(ids(rng.integers(300, size=2000)), mask=rng.random(2000) < 0.01)
+        table = pa.table({"y": y, "a": z, "b": z + rng.normal(size=2000), "id": patients})
+        found, expected = (
+            rk.compare("y", ["a", "b"], data=data, cluster="id", nan_policy="omit")
+            for data in (engine(table), table)
+        )
+        for name in ("roc_auc", "ks"):
+            ours, theirs = (both.difference(name, "a", "b") for both in (found, expected))
+            assert (ours.value, ours.se) == pytest.approx((theirs.value, theirs.se), rel=1e-9)
+        assert found["a"].left_out == expected["a"].left_out
+
+    def test_one_that_does_not_fit_is_refused_them(self, engine, room):
+        room(100)
         table = pa.table({"y": [0, 1, 0, 1], "a": [1, 2, 3, 4], "b": [1, 3, 2, 4]})
         both = rk.compare("y", ["a", "b"], data=engine(table))
         assert both["b"].metric("roc_auc") == 1
         with pytest.raises(rk.NotApplicableError, match="needs the rows"):
             both.difference("roc_auc", "a", "b")
+        with pytest.raises(rk.NotApplicableError, match="Clusters need the rows"):
+            rk.evaluate("y", "a", data=engine(table), cluster="b")
 
     def test_a_grid_is_refined_around_ties_and_keeps_losses_exact(self, engine, room):
         room(110_000)
@@ -211,7 +236,7 @@ def test_the_grid_adapts(room, shape):
     found = rk.evaluate("y", "s", data=pl.LazyFrame({"y": y, "s": scores}))
     assert_within_bounds(found, y, scores)
     assert_tight(found)
-    assert found.ranking.is_probability == (scores.min() >= 0 and scores.max() <= 1)
+    assert found._ranking.is_probability == (scores.min() >= 0 and scores.max() <= 1)
 
 
 def test_many_rows_with_few_scores_stay_exact(engine, room):
@@ -316,7 +341,7 @@ def test_segments_keep_their_type(engine):
         assert list(rk.segments("y", "s", by=by, data=engine(table), pos_label="b")) == names
 
 
-def test_a_table_that_changes_is_refused():
+def test_a_table_that_changes_is_refused(both_paths):
     sizes = itertools.count(4)
 
     def growing():

@@ -280,7 +280,7 @@ def test_a_large_file_is_gridded_unless_its_rows_are_needed(tmp_path):
     file = rk.File(tmp_path / "large.parquet", memory_limit="200MB")
     found, exact = rk.evaluate("y", "s", data=file), rk.evaluate("y", "s", data=file.path)
     assert not exact.error_bounds
-    assert exact.ranking.positive.scores.dtype == np.float32
+    assert exact._ranking.positive.scores.dtype == np.float32
     error = abs(found.metric("roc_auc") - exact.metric("roc_auc"))
     assert error <= found.error_bounds["roc_auc"] < 1e-4
     with pytest.raises(rk.LimitError, match=r"Clusters need the rows.*--memory-limit"):

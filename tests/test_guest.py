@@ -59,7 +59,7 @@ RESULTS = {
     "estimate": (lambda: rk.evaluate(Y, NEW).interval("ks"), str),
     "validation": (lambda: rk.evaluate(Y, NEW).at(CUT).validate(), lambda one: one.summary()),
     "envelope": (lambda: rk.evaluate(Y, NEW).lift_envelope(), lambda one: one(0.3)),
-    "report": (lambda: rk.report(rk.evaluate(Y, NEW)), lambda one: one.html),
+    "report": (lambda: rk.report(rk.evaluate(Y, NEW)), lambda one: (one.html, one.to_dict())),
 }
 
 
@@ -105,12 +105,20 @@ print(threading.active_count())
 
 def test_the_suffix_picks_the_format_or_is_refused(tmp_path):
     report = rk.report(rk.evaluate(Y, NEW))
-    for name in ("x.xlsx", "scores.csv", "plain", "a.png"):
+    for name in ("x.xlsx", "scores.csv", "plain"):
         (tmp_path / name).write_text("mine")
         with pytest.raises(rk.InputError, match="must end in"):
             report.save(tmp_path / name)
         assert (tmp_path / name).read_text() == "mine"
-    assert report.save(tmp_path / "a.HTML").read_text("utf-8") == report.html
+    starts = {
+        "HTML": b"<!doctype",
+        "png": b"\x89PNG",
+        "pdf": b"%PDF",
+        "svg": b"<?xml",
+        "json": b"{",
+    }
+    for suffix, start in starts.items():
+        assert report.save(tmp_path / f"a.{suffix}").read_bytes().startswith(start)
 
 
 def test_a_read_only_file_stays(path):
@@ -186,7 +194,7 @@ def test_a_signal_leaves_no_copy_of_standard_input(tmp_path, number):
         while not any(one.is_file() for one in tmp_path.rglob("*")) and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(number)
-        assert (process.wait(), process.stderr.read().strip()) == (128 + number, b"Interrupted.")
+        assert (process.wait(60), process.stderr.read().strip()) == (128 + number, b"Interrupted.")
     assert list(tmp_path.iterdir()) == []
 
 

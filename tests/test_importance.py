@@ -106,9 +106,10 @@ def test_wins_give_the_registrys_auc_and_influence(n, decimals):
     scores = rows[:, 0].round(decimals)
     auc, influence = Wins(y == 1).auc_and_influence(scores)
     assert auc == pytest.approx(metrics.roc_auc_score(y, scores), abs=1e-14)
-    ranking = rk.compare(y, {"a": scores, "b": scores})["a"].ranking
-    for part, own in zip(ranking.classes, influence_of(ranking, measure("roc_auc")), strict=True):
-        np.testing.assert_allclose(influence[part.rows], own, atol=1e-15)
+    ranking = rk.compare(y, {"a": scores, "b": scores})["a"]._ranking
+    expected = influence_of(ranking, measure("roc_auc"))
+    for positions, own in zip(ranking.design.rows, expected, strict=True):
+        np.testing.assert_allclose(influence[positions], own, atol=1e-15)
 
 
 @pytest.mark.parametrize("at", [0.5, rk.Cut(top=0.3)])

@@ -37,7 +37,7 @@ from threadpoolctl import threadpool_info
 from xgboost import XGBClassifier
 
 import rankcut as rk
-from rankcut.model.importance import engines, ensembles, plain, shuffling, trees
+from rankcut.model.importance import ensembles, plain, shortcuts, shuffling, trees
 
 pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 
@@ -48,12 +48,12 @@ def taken(monkeypatch):
     kinds = []
 
     def choose(*arguments):
-        engine, groups = engines.choose_engine(*arguments)
-        kinds.append(type(engine).__name__.removesuffix("Engine"))
+        engine, groups = shortcuts.choose_shuffler(*arguments)
+        kinds.append(type(engine).__name__.removesuffix("Shuffler"))
         return engine, groups
 
-    monkeypatch.setattr(engines, "WORTH_COMPILING", 0)
-    monkeypatch.setattr(shuffling, "choose_engine", choose)
+    monkeypatch.setattr(shortcuts, "WORTH_COMPILING", 0)
+    monkeypatch.setattr(shuffling, "choose_shuffler", choose)
     return kinds
 
 
@@ -87,7 +87,7 @@ def assert_same_as_asking(model, X, y, tolerance=1e-12, positive=1, method=None,
     given = getattr(model, method) if method else model
     fast = rk.permutation_importance(given, X, y, pos_label=positive, **options)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(plain.PlainEngine, "_scores_rows_alone", lambda self: False)
+        patch.setattr(plain.PlainShuffler, "_scores_rows_alone", lambda self: False)
         slow = rk.permutation_importance(ask, X, y, pos_label=positive, **options)
     assert slow.iloc[0, 0] > 0.01
     np.testing.assert_allclose(fast.loc[slow.index], slow, rtol=0, atol=tolerance)
@@ -291,8 +291,8 @@ def test_misread_trees_are_caught_on_shuffled_rows(worth, taken, monkeypatch):
         return found._replace(trees=moved)
 
     X, train, y = twins()
-    monkeypatch.setattr(engines, "WORTH_COMPILING", worth)
-    monkeypatch.setattr(engines, "read_ensemble", misread)
+    monkeypatch.setattr(shortcuts, "WORTH_COMPILING", worth)
+    monkeypatch.setattr(shortcuts, "read_ensemble", misread)
     assert_same_as_asking(TREES["tree"]().fit(train, y), X, y)
     assert taken[0] == "Plain"
 
@@ -302,7 +302,7 @@ def test_misread_trees_are_caught_on_shuffled_rows(worth, taken, monkeypatch):
 def test_a_misread_encoder_is_caught_on_shuffled_rows(sources, container, taken, monkeypatch):
     X, train, y = twins()
     model = make_pipeline(StandardScaler(with_mean=False), LogisticRegression())
-    monkeypatch.setattr(engines, "column_sources", lambda step, width: np.array(sources))
+    monkeypatch.setattr(shortcuts, "column_sources", lambda step, width: np.array(sources))
     assert_same_as_asking(model.fit(container(train), y), container(X), y)
     assert taken[0] == ("Linear" if sources == [0, 1, 2] else "Plain")
 
@@ -370,12 +370,12 @@ def test_without_numba_and_on_small_jobs_nothing_is_compiled():
 import sys
 from sklearn.ensemble import RandomForestClassifier
 import rankcut as rk
-from rankcut.model.importance import engines
+from rankcut.model.importance import shortcuts
 X, y = rk.datasets.blobs(1250)
 model = RandomForestClassifier().fit(X, y)
 small = rk.permutation_importance(model, X, y)
 assert "numba" not in sys.modules
-sys.modules["numba"], engines.WORTH_COMPILING = None, 0
+sys.modules["numba"], shortcuts.WORTH_COMPILING = None, 0
 assert rk.permutation_importance(model, X, y).equals(small)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -50,7 +50,7 @@ def test_standard_errors_match_resampling_the_rows(design):
         both = compare(rng.choice(units, len(units)).ravel(), design)
         values = np.array([[both[m].metric(n, at=at) for n, at in ASKED] for m in "ab"])
         # Profit is stated for a population the size of the one evaluated.
-        values[:, 8:10] *= whole["a"].ranking.total / both["a"].ranking.total
+        values[:, 8:10] *= whole["a"]._ranking.total / both["a"]._ranking.total
         draws.append([values[0], values[0] - values[1]])
     single = [whole["a"].interval(name, at=at).se for name, at in ASKED]
     paired = [whole.difference(name, "a", "b", at=at).se for name, at in ASKED]

@@ -18,6 +18,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.texmanager import TexManager
 
 import rankcut as rk
+from rankcut.findings.findings import Findings
 from rankcut.plot.chart import Curve
 from rankcut.plot.pages import sheet_bytes
 from rankcut.plot.views import feature_views
@@ -187,7 +188,7 @@ def page_of(kind):
 
 
 def sheet_of(kind, suffix):
-    return sheet_bytes(result_of(kind), suffix, n_resamples=20)
+    return sheet_bytes(Findings(result_of(kind), n_resamples=20), suffix)
 
 
 usual_page, usual_sheet = cache(page_of), cache(sheet_of)
@@ -261,8 +262,9 @@ from rankcut import quick
 backend = os.environ["MPLBACKEND"]
 ev = rk.evaluate([0, 1, 0, 1], [1, 4, 5, 8])
 assert "<svg" in rk.report(ev, n_resamples=20).html
+from rankcut.findings.findings import Findings
 from rankcut.plot.pages import sheet_bytes
-assert sheet_bytes(ev, ".svg", n_resamples=20).startswith(b"<?xml")
+assert sheet_bytes(Findings(ev, n_resamples=20), ".svg").startswith(b"<?xml")
 assert "matplotlib.pyplot" not in sys.modules
 rk.plot.save_figure(rk.plot.roc(ev).figure, sys.argv[1])
 quick.plot_roc(lambda X: X[:, 0], np.array([[0.1], [0.9]]), [0, 1])

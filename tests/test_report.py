@@ -15,8 +15,8 @@ import pandas as pd
 import pytest
 
 import rankcut as rk
-from rankcut.analysis.stops import stop_thresholds
 from rankcut.inputs.engines import budget
+from rankcut.tables.stops import stop_thresholds
 from tests.plotted import KINDS, result_of, scored
 from tests.shared import reference_frame
 
@@ -66,7 +66,7 @@ def test_every_stop_is_exact_for_the_threshold_as_written(dtype):
 def test_the_stops_hold_what_round_requests_choose(seed):
     y, score = scored(5000, [0.02, 0.3, 0.6][seed], seed=seed)
     ev = rk.evaluate(y, score.round(4 + seed))
-    stops = set(stop_thresholds(ev.ranking, []).tolist()) | {np.inf}
+    stops = set(stop_thresholds(ev._ranking, []).tolist()) | {np.inf}
     best = ev.curve()["precision"].max()
     for target in np.arange(1, 101) / 100:
         assert ev.at(top=target).threshold in stops
@@ -139,6 +139,7 @@ def test_importance_gets_a_section_and_a_wrong_table_is_refused():
 
 def test_results_from_an_engine_show_their_error_bound(monkeypatch):
     # With little room for groups, a small table is enough to need a grid.
+    monkeypatch.setattr(budget.Budget, "rows", lambda *_: 0)
     monkeypatch.setattr(budget.Budget, "groups", lambda self, n_columns: 200_000)
     with duckdb.connect() as connection:
         rows = connection.sql(
@@ -166,10 +167,10 @@ def test_on_the_loans_neither_model_is_clearly_better():
     assert len(csv_of(page, "segments")) == 4
 
 
-def test_a_report_does_not_keep_the_rows_alive():
+def test_nothing_keeps_the_rows_once_the_report_has_gone():
     ev = rk.evaluate(*scored(100))
-    scores = weakref.ref(ev.ranking)
-    report = rk.report(ev, n_resamples=20)
+    scores = weakref.ref(ev._ranking)
+    page = rk.report(ev, n_resamples=20).html
     del ev
     gc.collect()
-    assert scores() is None, report
+    assert (scores(), page[:9]) == (None, "<!doctype")

@@ -8,9 +8,9 @@ import pytest
 
 import rankcut as rk
 from tests.sources import gappy
-from tests.test_engines import TestEveryEngine, room
+from tests.test_engines import TestEveryEngine, both_paths, room
 
-__all__ = ["TestEveryEngine", "room"]
+__all__ = ["TestEveryEngine", "both_paths", "room"]
 # Older PySpark leaves the socket of each collected result open.
 pytestmark = pytest.mark.filterwarnings("ignore:unclosed <socket.socket:ResourceWarning")
 
@@ -55,6 +55,7 @@ def test_a_probability_vector_gets_the_way_out(engine):
     assert rk.evaluate("y", "p", data=table).metric("roc_auc") == 1
 
 
+@pytest.mark.usefixtures("both_paths")
 def test_crossed_segments_and_late_labels(engine):
     table = pa.table(gappy(0))
     options = {"by": ["month", "shop"], "sample_weight": "w", "nan_policy": "omit"}

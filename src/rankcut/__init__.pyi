@@ -2,12 +2,13 @@ from . import datasets as datasets
 from . import errors as errors
 from . import plot as plot
 from . import quick as quick
-from .analysis.gains import LiftEnvelope as LiftEnvelope
-from .api import compare as compare
-from .api import evaluate as evaluate
-from .api import from_counts as from_counts
-from .api import segments as segments
-from .collection import Collection as Collection
+from .api.collection import Collection as Collection
+from .api.evaluating import compare as compare
+from .api.evaluating import evaluate as evaluate
+from .api.evaluating import from_counts as from_counts
+from .api.evaluating import segments as segments
+from .api.evaluation import Evaluation as Evaluation
+from .api.point import Point as Point
 from .errors import InputError as InputError
 from .errors import LabelError as LabelError
 from .errors import LimitError as LimitError
@@ -19,11 +20,12 @@ from .errors import RankcutWarning as RankcutWarning
 from .errors import ReversedScoreWarning as ReversedScoreWarning
 from .errors import UndefinedWarning as UndefinedWarning
 from .errors import UnreachableError as UnreachableError
-from .evaluation import Evaluation as Evaluation
+from .findings.gate import Outcome as Outcome
 from .inference.validation import Validation as Validation
 from .inputs.file import File as File
 from .inputs.request import Payoff as Payoff
 from .metrics.cut import Cut as Cut
+from .metrics.registry import register_metric as register_metric
 from .model.cross_validation import cross_validate as cross_validate
 from .model.importance.builtin import builtin_importance as builtin_importance
 from .model.importance.permutation import permutation_importance as permutation_importance
@@ -31,9 +33,9 @@ from .model.judging import evaluate_model as evaluate_model
 from .model.scoring import scorer as scorer
 from .model.selection import Selection as Selection
 from .model.selection import select_features as select_features
-from .point import Point as Point
-from .reporting import Report as Report
-from .reporting import report as report
-from .results import Estimate as Estimate
+from .reporting.report import Report as Report
+from .reporting.report import report as report
+from .support.results import Estimate as Estimate
+from .tables.gains import LiftEnvelope as LiftEnvelope
 
 __version__: str

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rankcut.errors import InputError
-from rankcut.inference.options import Seed
+from rankcut.support.results import Seed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rankcut import plot
-from rankcut.analysis.gains import LiftEnvelope
+from rankcut.api.evaluation import Evaluation
+from rankcut.api.point import Point
 from rankcut.errors import InputError
-from rankcut.evaluation import Evaluation
 from rankcut.metrics.cut import Cut
 from rankcut.model.features import features_of
 from rankcut.model.importance.permutation import permutation_importance
 from rankcut.model.judging import evaluate_model
-from rankcut.point import Point
+from rankcut.tables.gains import LiftEnvelope
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,13 +35,13 @@ __all__ = [
     "plot_roc",
 ]
 
-_FULL_CELL = 2500
+_FULL_SQUARE = 2500
 _FILE_BACKENDS = ("agg", "cairo", "pdf", "pgf", "ps", "svg", "template")
 
 
 def _show(drawn: Any, wanted: bool) -> None:
     """With no screen there is nothing to show, and that is no fault to warn the caller of."""
-    # Not at the top, where they would come before rankcut.plot has dealt with MPLBACKEND.
+    # Not at the top, where they would come before rankcut.plot has assigned with MPLBACKEND.
     import matplotlib.pyplot as plt
     from matplotlib.backend_bases import NonGuiException
 
@@ -142,14 +142,14 @@ def indiv_plot(
     ytest: Any,
     width: float = 12,
     height: float = 9,
-    fillfactor: float = _FULL_CELL,
+    fillfactor: float = _FULL_SQUARE,
     *,
     pos_label: Any = None,
     show: bool = True,
 ) -> "Axes":
     """Draw the individuals in rank order, in a grid of ``width`` by ``height``.
 
-    ``fillfactor`` scales the area of the squares; at 2500 they fill their cells.
+    ``fillfactor`` scales the area of the squares; at 2500 they touch.
 
     Examples
     --------
@@ -159,7 +159,7 @@ def indiv_plot(
     if not all(0 < number < math.inf for number in (width, height, fillfactor)):
         raise InputError("width, height and fillfactor must be numbers above 0.")
     evaluation = evaluate_model(clf, Xtest, ytest, pos_label=pos_label)
-    ax = plot.ranked(evaluation, shape=(width, height), fill=fillfactor / _FULL_CELL)
+    ax = plot.ranked(evaluation, shape=(width, height), fill=fillfactor / _FULL_SQUARE)
     _show(ax, show)
     return ax
 

@@ -13,7 +13,7 @@ import click
 from rankcut.cli.commands import rankcut
 from rankcut.cli.signals import stopping_on_signals
 from rankcut.errors import RankcutError, quietly
-from rankcut.text import printable
+from rankcut.support.text import printable
 
 # Status 1 is kept for a failed --require, so nothing may escape as an exception.
 BAD_INPUT = 2

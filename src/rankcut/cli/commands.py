@@ -1,19 +1,18 @@
 """The subcommands and their options."""
 
-from decimal import Decimal, InvalidOperation
+from decimal import InvalidOperation
 from pathlib import Path
 from typing import Any
 
 import click
 
 from rankcut import __version__
+from rankcut.support.text import read_number
 
 
 def number(written: str) -> float:
-    """A number or a percentage. Decimal, so that 7% is exactly the float 0.07."""
     try:
-        digits = written.strip()
-        return float(Decimal(digits[:-1]) / 100 if digits.endswith("%") else Decimal(digits))
+        return read_number(written)
     except InvalidOperation:
         raise click.BadParameter(f"{written!r} is not a number or a percentage.") from None
 
@@ -132,7 +131,7 @@ def rankcut() -> None:
     "-o",
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write the report (.html) or a sheet of the charts (.png, .svg, .pdf).",
+    help="Write the page (.html), the JSON (.json) or a sheet of the charts (.png, .svg, .pdf).",
 )
 @click.option("--title", help="Of the report or the sheet.")
 def report(**options: Any) -> int:

@@ -10,20 +10,21 @@ import matplotlib
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
 
-from rankcut import plot, text
-from rankcut.api import segments
-from rankcut.cli.as_text import section
+from rankcut import plot
+from rankcut.api.evaluating import segments
+from rankcut.api.evaluation import Evaluation
 from rankcut.datasets import blobs
-from rankcut.display import aligned
 from rankcut.errors import InputError
-from rankcut.evaluation import Evaluation
 from rankcut.inputs.request import Payoff
 from rankcut.model.importance.builtin import builtin_importance
 from rankcut.model.importance.permutation import permutation_importance
 from rankcut.plot.views import feature_views
-from rankcut.progress import tracked
-from rankcut.reporting import report
-from rankcut.results import Estimate
+from rankcut.reporting.as_text import section
+from rankcut.reporting.report import report
+from rankcut.support import text
+from rankcut.support.display import aligned
+from rankcut.support.progress import tracked
+from rankcut.support.results import Estimate
 
 _CUT = 0.5
 _PAYOFF = Payoff(tp=2, fp=-3)
@@ -47,11 +48,17 @@ def run_demo(folder: Path) -> None:
     evaluation: Evaluation = halves.overall
     shuffled, builtin = permutation_importance(forest, X, y), builtin_importance(forest)
 
-    click.echo(section(f"A forest of 100 trees, fitted on {len(X_train):,} rows", str(evaluation)))
+    click.echo(
+        section(
+            f"A forest of 100 trees, fitted on {len(X_train):,} rows", str(evaluation), bold=True
+        )
+    )
     click.echo(f"\nSay a true positive earns {_PAYOFF.tp} and a false one costs {-_PAYOFF.fp}.")
     click.echo(f"{evaluation.at(_CUT).sentence}.")
     click.echo(f"Lift in the top 20%: {evaluation.gains([0.2])['lift'].item():.2f}.\n")
-    click.echo(section("Importance: feature3 is pure noise", _importances(shuffled, builtin)))
+    click.echo(
+        section("Importance: feature3 is pure noise", _importances(shuffled, builtin), bold=True)
+    )
 
     pictures: dict[str, Callable[[], Any]] = _pictures(evaluation) | {
         "segments": partial(plot.segments, halves),

@@ -1,5 +1,6 @@
 """``rankcut report``: check the options, read the file, and put out what was found."""
 
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,13 +8,9 @@ from typing import Any
 
 import click
 
-from rankcut.api import collect, named_scores
-from rankcut.cli import gate
-from rankcut.cli.as_json import as_json
-from rankcut.cli.as_text import as_text
-from rankcut.cli.findings import examine
-from rankcut.collection import Collection
+from rankcut.api.evaluating import collect, named_scores
 from rankcut.errors import InputError
+from rankcut.findings import gate
 from rankcut.inference.options import IntervalOptions
 from rankcut.inputs.file import File
 from rankcut.inputs.files import input_paths
@@ -21,7 +18,8 @@ from rankcut.inputs.request import Payoff, Request
 from rankcut.inputs.segments import segment_columns
 from rankcut.metrics.cut import FLOORS, Cut
 from rankcut.metrics.registry import CELLS
-from rankcut.output import PAGE_SUFFIXES, REPORT_SUFFIXES, check_writable, suffix_among, write_whole
+from rankcut.reporting.report import SUFFIXES, report
+from rankcut.support.output import check_writable, suffix_among
 
 REQUIREMENT_FAILED = 1
 
@@ -36,26 +34,33 @@ def run_report(given: Mapping[str, Any]) -> int:
         memory_limit=given["memory_limit"],
     )
     request, cut = _request(given, file), _cut(given)
-    options = IntervalOptions(given["confidence"], None, given["n_resamples"], given["seed"])
-    requirements = [gate.parse(one, list(request.scores)) for one in given["requirements"]]
+    # What can be refused without the data is, before a large file is read.
+    IntervalOptions(given["confidence"], None, given["n_resamples"], given["seed"])
+    for written in given["requirements"]:
+        gate.parse(written, list(request.scores), has_segments=bool(request.by))
     _check_output(given, file)
-    if request.by is None and (
-        given["reference"] or given["date_order"] or any(r.metric == "psi" for r in requirements)
-    ):
-        raise InputError(
-            "--reference, --date-order and a requirement on psi need segments: add --by."
-        )
+    if request.by is None and (given["reference"] or given["date_order"]):
+        raise InputError("--reference and --date-order need segments: add --by.")
 
-    collection = collect(request, given["prevalence"])
-    findings = examine(collection.grid, cut, options, given["bins"], given["reference"])
-    outcomes = [outcome for one in requirements for outcome in gate.judge(one, findings)]
+    found = report(
+        collect(request),
+        at=cut,
+        reference=given["reference"],
+        bins=given["bins"],
+        requirements=given["requirements"],
+        title=given["title"],
+        confidence_level=given["confidence"],
+        n_resamples=given["n_resamples"],
+        rng=given["seed"],
+    )
+    shown = json.dumps(found.to_dict(), indent=2) if given["as_json"] else found.to_text(bold=True)
     if given["output"]:
-        _write(collection, cut, options, given["output"], given["title"])
-    click.echo(as_json(findings, outcomes) if given["as_json"] else as_text(findings, outcomes))
-    failed = [outcome for outcome in outcomes if not outcome.passed]
-    for outcome in failed:
-        click.echo(outcome.sentence, err=True)
-    return REQUIREMENT_FAILED if failed else 0
+        found.save(given["output"])
+    click.echo(shown)
+    for outcome in found.require():
+        if not outcome:
+            click.echo(outcome, err=True)
+    return 0 if all(found.require()) else REQUIREMENT_FAILED
 
 
 def _request(given: Mapping[str, Any], file: File) -> Request:
@@ -70,6 +75,7 @@ def _request(given: Mapping[str, Any], file: File) -> Request:
         payoff=None if given["payoff"] is None else _payoff(given["payoff"]),
         by=segment_columns(given["by"], file) if given["by"] else None,
         date_order=given["date_order"],
+        prevalence=given["prevalence"],
         nan_policy=given["nan_policy"],
     )
 
@@ -108,26 +114,5 @@ def _check_output(given: Mapping[str, Any], file: File) -> None:
         is_stdin = file.path == "-" and os.path.samestat(output.stat(), os.fstat(0))
         if is_stdin or any(output.samefile(path) for path in input_paths(file)):
             raise InputError(f"The output {output} is the input file. Choose another name.")
-    suffix_among(output, REPORT_SUFFIXES)
+    suffix_among(output, SUFFIXES)
     check_writable(output)
-
-
-def _write(
-    collection: Collection, cut: Cut | None, options: IntervalOptions, path: Path, title: str | None
-) -> None:
-    result = collection if collection.grid.parts else collection.overall
-    how: dict[str, Any] = {
-        "at": cut,
-        "title": title,
-        "confidence_level": options.confidence_level,
-        "n_resamples": options.n_resamples,
-        "rng": options.rng,
-    }
-    if path.suffix.lower() in PAGE_SUFFIXES:
-        from rankcut.reporting import report
-
-        report(result, **how).save(path)
-    else:
-        from rankcut.plot.pages import sheet_bytes
-
-        write_whole(path, sheet_bytes(result, path.suffix, **how))

@@ -7,7 +7,7 @@ import numpy as np
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, WEIGHT
 from rankcut.core.sorting import run_starts
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 
 class ScoreBins(NamedTuple):
@@ -20,9 +20,9 @@ class ScoreBins(NamedTuple):
     alone: Array
 
 
-def quantile_bins(ranking: Ranking, n_bins: int, few: int) -> ScoreBins:
-    """About ``n_bins`` bins. Up to ``few`` distinct scores get one each, as does a large tie."""
-    if (distinct := _few_scores(ranking, few)) is not None:
+def quantile_bins(ranking: Ranking, n_bins: int, few: int | None = None) -> ScoreBins:
+    """About ``n_bins`` bins. A large tie gets its own, and so do ``few`` (or ``n_bins``) scores."""
+    if (distinct := _few_scores(ranking, few or n_bins)) is not None:
         return ScoreBins(distinct, distinct)
     shares = np.arange(1, n_bins + 1) / n_bins
     edges = np.unique(np.append(ranking.thresholds_reaching(shares), ranking.score_range[0]))

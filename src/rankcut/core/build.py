@@ -1,15 +1,17 @@
 """From checked rows to a ranking."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
+from rankcut.core.design import ClusterDesign, Design
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import ClassScores, merged
 from rankcut.core.sorting import gather, sort_in_place, sort_with_order
 from rankcut.core.tally import tally
-from rankcut.results import Array
-from rankcut.threads import each
+from rankcut.support.results import Array
+from rankcut.support.threads import each
 
 
 def build_ranking(
@@ -25,37 +27,38 @@ def build_ranking(
     The rows must be clean: no NaN, and no weight of zero. ``sums`` holds per-row columns named
     as in `rankcut.core.scores`.
     """
-    tallied = tally(is_positive, scores, sums) if rows is None and clusters is None else None
-    if tallied is None:
-        return Ranking(
-            *_sorted_classes(is_positive, scores, sums, rows, clusters), cluster_ids=cluster_ids
+    if rows is None and clusters is None and (tallied := tally(is_positive, scores, sums)):
+        missed = tallied.missed
+        rest = _sorted_classes(
+            is_positive[missed], scores[missed], {n: v[missed] for n, v in sums.items()}, []
         )
-    missed = tallied.missed
-    rest = _sorted_classes(
-        is_positive[missed], scores[missed], {n: v[missed] for n, v in sums.items()}, None, None
+        return Ranking(
+            merged([tallied.positive, rest[0][0]]), merged([tallied.negative, rest[1][0]])
+        )
+    carried = [ids for ids in (rows, clusters) if ids is not None]
+    (positive, *of_positives), (negative, *of_negatives) = _sorted_classes(
+        is_positive, scores, sums, carried
     )
-    return Ranking(merged([tallied.positive, rest[0]]), merged([tallied.negative, rest[1]]))
+    by_class = list(zip(of_positives, of_negatives, strict=True))
+    design = Design(rows=() if rows is None else by_class[0])
+    if clusters is not None:
+        design = ClusterDesign(rows=design.rows, clusters=by_class[-1], ids=cluster_ids)
+    return Ranking(positive, negative, design)
 
 
 def _sorted_classes(
-    is_positive: Array,
-    scores: Array,
-    sums: Mapping[str, Array],
-    rows: Array | None,
-    clusters: Array | None,
-) -> list[ClassScores]:
-    def one_class(members: Array) -> ClassScores:
-        if not sums and rows is None and clusters is None:
+    is_positive: Array, scores: Array, sums: Mapping[str, Array], carried: list[Array]
+) -> list[tuple[Any, ...]]:
+    """For each class, its scores and then each of the ``carried`` columns in their order."""
+
+    def one_class(members: Array) -> tuple[Any, ...]:
+        if not sums and not carried:
             own = scores.compress(members)
             sort_in_place(own)
-            return ClassScores(own, sums)
+            return (ClassScores(own, sums),)
         own, positions = sort_with_order(scores, members.nonzero()[0])
-        return ClassScores(
-            own,
-            {name: gather(values, positions) for name, values in sums.items()},
-            None if rows is None else gather(rows, positions),
-            None if clusters is None else gather(clusters, positions),
-        )
+        part = ClassScores(own, {name: gather(values, positions) for name, values in sums.items()})
+        return part, *(gather(column, positions) for column in carried)
 
     # Classes of like size get a thread each; otherwise the threads share the larger one's sort.
     n_positive = np.count_nonzero(is_positive)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rankcut.core.caching import cached
-from rankcut.results import Array
+from rankcut.support.caching import cached
+from rankcut.support.results import Array
 
 
 @dataclass(frozen=True)

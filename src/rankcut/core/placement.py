@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankcut.core.caching import cached
 from rankcut.core.sorting import run_starts, search_sorted
-from rankcut.results import Array
+from rankcut.support.caching import cached
+from rankcut.support.results import Array
 
 
 class Steps(NamedTuple):

@@ -1,60 +1,68 @@
 """Both classes' sorted scores: the one structure behind every number."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import wraps
 from typing import Any, TypeVar
 
 import numpy as np
 
-from rankcut.core.caching import cached
 from rankcut.core.counts import Counts
+from rankcut.core.design import Design
 from rankcut.core.placement import Placement
+from rankcut.core.scale import ScoreScale
 from rankcut.core.scores import IF_FLAGGED, IF_PASSED, WEIGHT, ClassScores
 from rankcut.errors import NotApplicableError
-from rankcut.results import Array
+from rankcut.support.caching import cached
+from rankcut.support.results import Array
 
 Value = TypeVar("Value")
+
+_INDEPENDENT, _PLAIN = Design(), ScoreScale()
 
 
 class Ranking:
     """The positives and the negatives of one model, whose scores share a dtype.
 
-    ``fixed_prevalence`` says that the ratio of the classes was given rather than sampled.
     ``error_bounds`` is empty unless scores were rounded down onto a grid; it then holds the most
     that this can have moved each metric it names. ``origin`` is what a resample was drawn from.
     ``finer`` holds the same rows under scores that order those whose probabilities saturate.
-    ``cluster_ids`` gives the id behind each cluster code, where a segment has renumbered them.
     """
 
     def __init__(
         self,
         positive: ClassScores,
         negative: ClassScores,
+        design: Design = _INDEPENDENT,
+        scale: ScoreScale = _PLAIN,
         *,
-        fixed_prevalence: bool = False,
         error_bounds: Mapping[str, float] | None = None,
         origin: "Ranking | None" = None,
         finer: "Ranking | None" = None,
-        cluster_ids: Array | None = None,
     ) -> None:
         self.positive = positive
         self.negative = negative
         self.classes = (positive, negative)
-        self.fixed_prevalence = fixed_prevalence
+        self.design = design
+        self.scale = scale
         self.error_bounds = error_bounds or {}
         self.origin = origin
         self.finer = finer
-        self.cluster_ids = cluster_ids
         self.placement: Placement = (
             origin.placement if origin else Placement(positive.scores, negative.scores)
         )
-        self.memo: dict[object, Any] = {}
+        self.derived: dict[Callable[[Ranking], Any], Any] = {}  # see `memoized`
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what was worked out from the rows, which is larger than they are."""
         state = {name: value for name, value in vars(self).items() if name != "table"}
         placement = Placement(self.positive.scores, self.negative.scores)
-        return state | {"placement": placement, "memo": {}}
+        return state | {"placement": placement, "derived": {}}
+
+    @property
+    def finest(self) -> "Ranking":
+        """The ranking to read where only the order of the rows matters."""
+        return self.finer or self
 
     @property
     def is_empty(self) -> bool:
@@ -78,10 +86,6 @@ class Ranking:
         return WEIGHT in self.positive.sums or WEIGHT in self.negative.sums
 
     @property
-    def is_clustered(self) -> bool:
-        return self.positive.clusters is not None
-
-    @property
     def has_payoff(self) -> bool:
         return IF_FLAGGED in self.positive.sums
 
@@ -94,12 +98,16 @@ class Ranking:
 
     @property
     def is_probability(self) -> bool:
-        return bool(self.score_range[0] >= 0 and self.score_range[1] <= 1)
+        return self.scale.holds_probabilities(*self.score_range)
 
     def as_scores(self, values: Array) -> Array:
-        """Numbers in the scores' own type, as NumPy casts a Python number to compare it."""
-        with np.errstate(over="ignore"):
-            return values.astype(np.result_type(self.positive.scores.dtype, 0.5))
+        return self.scale.as_scores(values, self.positive.scores.dtype)
+
+    def threshold_text(self, threshold: Any) -> str:
+        """A threshold in as few digits as select the same rows. A grid hides which those are."""
+        return self.scale.written(
+            threshold, *() if self.error_bounds else self.neighbours(threshold)
+        )
 
     def counts_from(self, positive_index: Array, negative_index: Array) -> Counts:
         """The counts when each class is flagged from these entries up."""
@@ -150,8 +158,8 @@ class Ranking:
             best = np.where(low >= 0, np.maximum(best, scores.take(low, mode="clip")), best)
         return best
 
-    def landmarks(self, resolution: int) -> Array:
-        """Ascending scores that outline both classes, closest together in the tails.
+    def quantile_scores(self, resolution: int) -> Array:
+        """Ascending quantiles of both classes, closest together in the tails.
 
         A class of up to twice ``resolution`` rows gives all its scores.
         """
@@ -171,11 +179,13 @@ class Ranking:
             starts = part.scores.searchsorted(edges)
             occupied = np.diff(starts, append=len(part)) > 0
             parts.append(part.pooled(starts[occupied], edges[occupied]))
-        return Ranking(*parts, fixed_prevalence=self.fixed_prevalence)
+        return Ranking(
+            parts[0], parts[1], Design(fixed_prevalence=self.design.fixed_prevalence), self.scale
+        )
 
     def emptied(self) -> "Ranking":
         """A ranking of the same kind with no rows."""
-        return Ranking(*(part.between(slice(0)) for part in self.classes))
+        return Ranking(self.positive.between(slice(0)), self.negative.between(slice(0)))
 
     def factor_for(self, prevalence: float) -> float:
         """What to multiply the negatives' weights by for the positives to make this share."""
@@ -183,27 +193,35 @@ class Ranking:
             raise NotApplicableError("prevalence needs both classes in the data; one is absent.")
         return float(self.positive.total / self.negative.total * (1 - prevalence) / prevalence)
 
+    def at_prevalence(self, prevalence: float | None) -> "Ranking":
+        """Restated for a population with this share of positives, if one is given."""
+        if prevalence is None:
+            return self
+        return self.with_negatives_scaled(self.factor_for(prevalence), fixed_prevalence=True)
+
     def with_negatives_scaled(self, factor: float, *, fixed_prevalence: bool) -> "Ranking":
-        """Restate for another population: the one place where a prevalence takes effect."""
+        """The one place where a prevalence takes effect."""
+        finer = self.finer
         return Ranking(
             self.positive,
             self.negative.scaled(factor),
-            fixed_prevalence=fixed_prevalence,
+            replace(self.design, fixed_prevalence=fixed_prevalence),
+            self.scale,
             error_bounds=self.error_bounds,
-            finer=self.finer
-            and self.finer.with_negatives_scaled(factor, fixed_prevalence=fixed_prevalence),
-            cluster_ids=self.cluster_ids,
+            finer=finer and finer.with_negatives_scaled(factor, fixed_prevalence=fixed_prevalence),
         )
 
 
 def memoized(compute: Callable[[Ranking], Value]) -> Callable[[Ranking], Value]:
-    """Keep a function's result with the ranking that it was computed from."""
-    key = f"{compute.__module__}.{compute.__name__}"
+    """Keep a function's result with the ranking that it was computed from.
+
+    A module that keeps something for each cut gets a dictionary of its own in this way.
+    """
 
     @wraps(compute)
     def remembered(ranking: Ranking) -> Value:
-        if key not in ranking.memo:
-            ranking.memo[key] = compute(ranking)
-        return ranking.memo[key]  # type: ignore[no-any-return]
+        if compute not in ranking.derived:
+            ranking.derived[compute] = compute(ranking)
+        return ranking.derived[compute]  # type: ignore[no-any-return]
 
     return remembered

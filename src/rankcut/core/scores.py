@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rankcut.core.caching import cached
 from rankcut.core.sorting import run_starts, sort_with_order
-from rankcut.results import Array
+from rankcut.support.caching import cached
+from rankcut.support.results import Array
 
 COUNT = "count"  # rows; absent means one
 WEIGHT = "weight"  # sampling weight; absent means the count
@@ -24,20 +24,11 @@ class ClassScores:
     """Entries in ascending score order. An entry is one row, or several with the same score.
 
     ``sums`` holds float64 totals per entry. In a batch of resamples each has a leading axis.
-    ``rows`` and ``clusters`` say where each entry came from, and are kept only when needed.
     """
 
-    def __init__(
-        self,
-        scores: Array,
-        sums: Mapping[str, Array],
-        rows: Array | None = None,
-        clusters: Array | None = None,
-    ) -> None:
+    def __init__(self, scores: Array, sums: Mapping[str, Array]) -> None:
         self.scores = scores
         self.sums = sums
-        self.rows = rows
-        self.clusters = clusters
         self.weight = sums.get(WEIGHT, sums.get(COUNT))
         self._tails: dict[str, Array] = {}
 
@@ -82,6 +73,14 @@ class ClassScores:
             return 1.0
         return float(self.column(WEIGHT + SQUARED).sum() / self.total)
 
+    def squared_weight(self, entries: slice) -> Any:
+        """The sum of the squared weights of the rows in some entries."""
+        return (
+            len(self.scores[entries])
+            if not self.sums
+            else self.column(WEIGHT + SQUARED)[entries].sum()
+        )
+
     def weighted_sum(self, values: Array) -> Any:
         """Sum of one value per entry times its weight. Not BLAS, whose sums vary with threads."""
         if self.weight is None:
@@ -123,7 +122,7 @@ class ClassScores:
         return ClassScores(scores, {n: np.add.reduceat(self.column(n), starts) for n in names})
 
     def between(self, entries: slice) -> "ClassScores":
-        """Some consecutive entries, without where they came from."""
+        """Some consecutive entries."""
         sums = {name: values[..., entries] for name, values in self.sums.items()}
         return ClassScores(self.scores[entries], sums)
 
@@ -133,7 +132,7 @@ class ClassScores:
             name: values if name == COUNT else values * factor ** (1 + name.endswith(SQUARED))
             for name, values in {WEIGHT: self.column(WEIGHT), **self.sums}.items()
         }
-        return ClassScores(self.scores, sums, self.rows, self.clusters)
+        return ClassScores(self.scores, sums)
 
 
 def merged(parts: Sequence[ClassScores]) -> ClassScores:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rankcut.results import Array
-from rankcut.threads import WORTH_A_THREAD, each, spans
+from rankcut.support.results import Array
+from rankcut.support.threads import WORTH_A_THREAD, each, spans
 
 _BLOCK = 65_536
 _SEARCH_BLOCK = 4096

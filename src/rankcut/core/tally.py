@@ -7,8 +7,8 @@ import numpy as np
 
 from rankcut.core.scores import COUNT, SQUARED, ClassScores
 from rankcut.core.sorting import run_starts
-from rankcut.results import Array
-from rankcut.threads import each, spans
+from rankcut.support.results import Array
+from rankcut.support.threads import each, spans
 
 _MIN_ROWS = 50_000
 _SAMPLE = 4096
@@ -25,7 +25,7 @@ class Tally(NamedTuple):
     missed: Array
 
 
-class _Table:
+class _HashTable:
     """Scores by slot. Where two collide one is left out, and its rows count as missed."""
 
     def __init__(self, scores: Array, multiplier: int) -> None:
@@ -53,35 +53,35 @@ def tally(is_positive: Array, scores: Array, sums: Mapping[str, Array]) -> Tally
     starts = run_starts(sample)
     if len(starts) > _MOST_DISTINCT:
         return None
-    table = min((_Table(sample[starts], m) for m in _MULTIPLIERS), key=lambda t: t.collisions)
+    table = min((_HashTable(sample[starts], m) for m in _MULTIPLIERS), key=lambda t: t.collisions)
     size = 2 * len(table.scores)
 
     def add_up(block: slice) -> tuple[dict[str, Array], Array]:
         slots = table.slots(scores[block])
         missed = np.flatnonzero(table.scores.take(slots) != scores[block])
-        cells = slots.astype(np.uint16)
-        cells += cells
-        cells += is_positive[block].view(np.uint8)
-        cells[missed] = size
+        codes = slots.astype(np.uint16)
+        codes += codes
+        codes += is_positive[block].view(np.uint8)
+        codes[missed] = size
         totals: dict[str, Array] = {}
         if sums:
-            slots[:] = cells
+            slots[:] = codes
             columns = _additive({name: values[block] for name, values in sums.items()})
             totals = {name: np.bincount(slots, v, size + 1) for name, v in columns.items()}
         if COUNT not in totals:
             # Sorting 16-bit codes beats bincount, and lets other threads run.
-            cells.sort()
-            starts = run_starts(cells)
+            codes.sort()
+            starts = run_starts(codes)
             totals[COUNT] = np.zeros(size + 1)
-            totals[COUNT][cells[starts]] = np.diff(starts, append=len(cells))
+            totals[COUNT][codes[starts]] = np.diff(starts, append=len(codes))
         return totals, missed + block.start
 
     results = list(each(add_up, spans(len(scores), _BLOCK), len(scores)))
     totals = {name: np.sum([r[0][name] for r in results], axis=0) for name in results[0][0]}
 
     def one_class(offset: int) -> ClassScores:
-        cells = 2 * np.flatnonzero(totals[COUNT][offset:size:2]) + offset
-        return ClassScores(table.scores[cells // 2], {n: v[cells] for n, v in totals.items()})
+        codes = 2 * np.flatnonzero(totals[COUNT][offset:size:2]) + offset
+        return ClassScores(table.scores[codes // 2], {n: v[codes] for n, v in totals.items()})
 
     return Tally(one_class(1), one_class(0), np.concatenate([r[1] for r in results]))
 

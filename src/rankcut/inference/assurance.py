@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from rankcut.core.counts import Counts
-from rankcut.core.ranking import Ranking
+from rankcut.core.ranking import Ranking, memoized
 from rankcut.core.scores import COUNT, SQUARED, WEIGHT
 from rankcut.errors import UnreachableError
-from rankcut.inference.design import too_little
+from rankcut.inference.information import too_little
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import edges_around, edges_at, resample
 from rankcut.inference.scales import spread
@@ -23,7 +23,7 @@ from rankcut.metrics.search import (
     counts_after_nobody,
     possible,
 )
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 _GROWTH = 1.02
 _START_RATIO = 2.5
@@ -35,9 +35,15 @@ def resolve(ranking: Ranking, cut: Cut) -> tuple[Any, Cut]:
     if cut.confidence is None:
         threshold = choose_threshold(ranking, cut)
         return threshold, cut if cut.threshold is None else Cut(threshold)
-    if (cut, "resolved") not in ranking.memo:
-        ranking.memo[cut, "resolved"] = _assured(ranking, cut, 1 - cut.confidence)
-    return ranking.memo[cut, "resolved"]  # type: ignore[no-any-return]
+    assured = _assured_cuts(ranking)
+    if cut not in assured:
+        assured[cut] = _assured(ranking, cut, 1 - cut.confidence)
+    return assured[cut]
+
+
+@memoized
+def _assured_cuts(ranking: Ranking) -> dict[Cut, tuple[Any, Cut]]:
+    return {}
 
 
 def _assured(ranking: Ranking, cut: Cut, risk: float) -> tuple[Any, Cut]:
@@ -94,7 +100,7 @@ def _p_values(
     with np.errstate(all="ignore"):
         rate = hits / (hits + misses)
         size = (hits + misses) / ((1 - least) * hit_weight + least * miss_weight)
-        if ranking.is_clustered:
+        if not ranking.design.has_independent_rows:
             size /= _design_effect(ranking, thresholds, name, rate * (1 - rate) / size)
         p_values = betainc(rate * size, (1 - rate) * size + 1, least)
     return np.where(hits > 0, p_values, float(least > 0))
@@ -107,8 +113,8 @@ def _row_weight(ranking: Ranking, thresholds: Array, cell: str) -> Any:
         return max(other.weight_per_row for other in ranking.classes)
     index = np.append(len(part), part.first_flagged(thresholds))
 
-    def weight(reach: int) -> Any:
-        low, high = (index - reach, len(part)) if cell in ("tp", "fp") else (0, index + reach)
+    def weight(further: int) -> Any:
+        low, high = (index - further, len(part)) if cell in ("tp", "fp") else (0, index + further)
         squares, total = (
             part.above(np.maximum(low, 0), name) - part.above(np.minimum(high, len(part)), name)
             for name in (WEIGHT + SQUARED, WEIGHT)

@@ -8,22 +8,18 @@ from typing import Any
 import numpy as np
 
 from rankcut.core.ranking import Ranking
-from rankcut.errors import NotApplicableError
-from rankcut.inference import design, scales, variance
-from rankcut.inference.intervals import Settled, choose_method, edges_for, interval, settle
+from rankcut.inference import information, scales, variance
+from rankcut.inference.intervals import (
+    Resolved,
+    choose_method,
+    edges_for,
+    interval,
+    resolve_measure,
+)
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import resample
 from rankcut.metrics.measure import Measure
-from rankcut.results import Array, Estimate
-
-
-def require_rows(ranking: Ranking, what: str) -> None:
-    if ranking.positive.rows is None:
-        raise NotApplicableError(
-            f"{what} needs the rows themselves, and only counts per score were read. Load the "
-            "label and the scores (or a random sample of the rows) into memory and compare there; "
-            "for a file, raise memory_limit (--memory-limit in the command)."
-        )
+from rankcut.support.results import Array, Estimate
 
 
 def difference(
@@ -31,12 +27,12 @@ def difference(
 ) -> Estimate:
     """First minus second: on the same rows if ``paired``, else on different rows."""
     if paired:
-        require_rows(first, "A paired comparison")
-    if not paired and not first.is_clustered:
+        first.design.positions()
+    if not paired and first.design.has_independent_rows:
         singles = interval(first, measure, options), interval(second, measure, options)
         return independent_difference(*singles, sizes=(first.n_rows, second.n_rows))
     first, second = measure.subject(first), measure.subject(second)
-    pair = settle(first, measure), settle(second, measure)
+    pair = resolve_measure(first, measure), resolve_measure(second, measure)
     method = choose_method(pair[0].rule, options.method)
     estimate = Estimate(
         pair[0].value - pair[1].value,
@@ -47,7 +43,7 @@ def difference(
     )
     if estimate.reason or not math.isfinite(estimate.value):
         return replace(estimate, reason=estimate.reason or "a value is infinite")
-    df = min(design.degrees_of_freedom(r, measure.metric.needs) for r in (first, second))
+    df = min(information.degrees_of_freedom(r, measure.metric.needs) for r in (first, second))
     if method.startswith("bootstrap"):
         draws = _resampled(first, second, pair, options, paired).around(estimate.value)
         if method == "bootstrap":
@@ -70,8 +66,8 @@ def by_standard_error(
     if math.isnan(se):
         return replace(estimate, reason="it is undefined in the resamples")
     value = estimate.value
-    reach = scales.critical_value((1 - estimate.confidence_level) / 2, df) * se
-    low, high = max(value - reach, bounds[0]), min(value + reach, bounds[1])
+    half_width = scales.critical_value((1 - estimate.confidence_level) / 2, df) * se
+    low, high = max(value - half_width, bounds[0]), min(value + half_width, bounds[1])
     return replace(estimate, low=low, high=high, se=se, p_value=_p_value(value, se, df))
 
 
@@ -82,7 +78,11 @@ def _p_value(value: float, se: float, df: float = math.inf) -> float:
 
 
 def _resampled(
-    first: Ranking, second: Ranking, pair: Sequence[Settled], options: IntervalOptions, paired: bool
+    first: Ranking,
+    second: Ranking,
+    pair: Sequence[Resolved],
+    options: IntervalOptions,
+    paired: bool,
 ) -> Any:
     edges = [edges_for(first, pair[0]), edges_for(second, pair[1])]
     return resample(

@@ -7,17 +7,17 @@ import numpy as np
 
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import WEIGHT, ClassScores
-from rankcut.inference import design, scales, variance
+from rankcut.inference import information, scales, variance
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import edges_at
 from rankcut.metrics.measure import Measure
-from rankcut.results import Estimate
+from rankcut.support.results import Estimate
 
 _UNSEEN_ROWS = 0.6  # set by simulation, at high AUCs with few positives
 
 
 def critical_for(ranking: Ranking, measure: Measure, options: IntervalOptions) -> float:
-    df = design.degrees_of_freedom(ranking, measure.metric.needs)
+    df = information.degrees_of_freedom(ranking, measure.metric.needs)
     return scales.critical_value(options.tail, df)
 
 
@@ -33,7 +33,7 @@ def finish(
         others = _if_the_absent_class_came(ranking, measure, estimate.confidence_level)
         low, high = min(low, *others), max(high, *others)
     if estimate.method != "delong" and high - low <= 1e-12 * abs(value) < math.inf:
-        size = design.information(ranking, measure.metric.needs)
+        size = information.scarcest_size(ranking, measure.metric.needs)
         critical = scales.critical_value((1 - estimate.confidence_level) / 2)
         low, high = scales.allowing_for_unseen(value, size, critical, bounds)
     low, high = min(max(low, bounds[0]), value), max(min(high, bounds[1]), value)
@@ -45,7 +45,7 @@ def _if_the_absent_class_came(ranking: Ranking, measure: Measure, level: float) 
     allows, and the share that the scores predict if that is less.
     """
     most = scales.wilson(
-        0.0, design.information(ranking, ()), scales.critical_value((1 - level) / 2)
+        0.0, information.scarcest_size(ranking, ()), scales.critical_value((1 - level) / 2)
     )[1]
     seen = max(ranking.classes, key=len)
     predicted = (
@@ -58,7 +58,7 @@ def _if_the_absent_class_came(ranking: Ranking, measure: Measure, level: float) 
             for part in (1 - share, share)
         )
         parts = (present, absent) if seen is ranking.positive else (absent, present)
-        return float(measure.of(Ranking(*parts)))
+        return float(measure.of(Ranking(*parts, scale=ranking.scale)))
 
     return [value(most), value(min(predicted, most) or most)]
 
@@ -69,13 +69,13 @@ def by_formula(
     metric, centre = measure.metric, estimate.value
     if measure.cut is not None:
         centre, se = at_threshold(ranking, measure, smooth=estimate.method == "delta")
-    elif metric.plain_se and design.is_plain(ranking):
+    elif metric.plain_se and information.is_plain(ranking):
         se = float(metric.plain_se(ranking)) * math.sqrt(ranking.total / ranking.n_rows)
     else:
         se = math.sqrt(variance.variance(ranking, variance.influence_of(ranking, measure)))
     if estimate.method == "delong":
-        reach = scales.critical_value(options.tail) * se
-        return finish(ranking, measure, estimate, se, (centre - reach, centre + reach))
+        half_width = scales.critical_value(options.tail) * se
+        return finish(ranking, measure, estimate, se, (centre - half_width, centre + half_width))
     critical = critical_for(ranking, measure, options)
     if estimate.method == "wilson":
         critical = max(critical, _critical_for_rate(ranking, measure, options))
@@ -89,17 +89,17 @@ def by_formula(
 
 def _critical_for_rate(ranking: Ranking, measure: Measure, options: IntervalOptions) -> float:
     """A rate's variance rests on the units in its denominator, which may be few or uneven."""
-    if design.is_plain(ranking):
+    if information.is_plain(ranking):
         return 0.0
     assert measure.cut is not None
     assert measure.metric.cells is not None
     hits, misses = measure.metric.cells
-    size = max(design.effective_size_of(ranking, measure.cut.threshold, hits + misses), 3)
+    size = max(information.effective_size_of(ranking, measure.cut.threshold, hits + misses), 3)
     return scales.critical_value(options.tail, size - 1) * size / (size - 1)
 
 
 def _for_small_samples(
-    ranking: Ranking, measure: Measure, value: float, reach: float, ends: scales.Ends
+    ranking: Ranking, measure: Measure, value: float, half_width: float, ends: scales.Ends
 ) -> scales.Ends:
     """Allow for bias, and for the rare hard rows that a small sample has not met.
 
@@ -107,10 +107,10 @@ def _for_small_samples(
     """
     metric, (low, high) = measure.metric, ends
     if metric.bias:
-        low = scales.within_bounds(value, reach + metric.bias(ranking), metric.bounds)[0]
+        low = scales.within_bounds(value, half_width + metric.bias(ranking), metric.bounds)[0]
     if math.isinf(metric.bounds[1]):
         return low, high
-    unseen = _UNSEEN_ROWS / design.information(ranking, metric.needs)
+    unseen = _UNSEEN_ROWS / information.scarcest_size(ranking, metric.needs)
     return (
         value - math.hypot(value - low, unseen * (value - metric.bounds[0])),
         value + math.hypot(high - value, unseen * (metric.bounds[1] - value)),
@@ -123,9 +123,9 @@ def at_threshold(ranking: Ranking, measure: Measure, *, smooth: bool) -> tuple[f
     threshold = measure.cut.threshold
     cells = variance.cells_of(ranking.counts_at(threshold))
     # Haldane's correction: half a row in every cell.
-    added = np.tile(design.unit_weights(ranking), 2) * (smooth and cells.min() <= 0) / 2
+    added = np.tile(information.unit_weights(ranking), 2) * (smooth and cells.min() <= 0) / 2
     slopes = variance.gradient(measure, cells + added)
-    if not ranking.is_clustered:
+    if ranking.design.has_independent_rows:
         ranking = ranking.pooled(edges_at(ranking, threshold))
     influence = variance.influence_at(ranking, threshold, slopes)
     spread = variance.variance(ranking, influence, unbiased=False)
@@ -137,4 +137,4 @@ def denominator(ranking: Ranking, measure: Measure) -> float:
     assert measure.cut is not None
     assert measure.metric.cells is not None
     counts = ranking.counts_at(measure.cut.threshold)
-    return float(design.denominator(ranking, counts, measure.metric.cells).item())
+    return float(information.denominator(ranking, counts, measure.metric.cells).item())

@@ -10,7 +10,7 @@ import numpy as np
 from rankcut.core.bins import next_above
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError
-from rankcut.inference import design, formulas, scales, variance
+from rankcut.inference import formulas, information, scales, variance
 from rankcut.inference.assurance import resolve
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import RESOLUTION, Resampled, edges_around, edges_at, resample
@@ -18,7 +18,7 @@ from rankcut.metrics.calibration import ece_edges
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure
 from rankcut.metrics.needs import require
-from rankcut.results import Array, Estimate
+from rankcut.support.results import Array, Estimate
 
 _DELONG_METRICS = ("roc_auc", "gini")
 # One is a straight line of another, so a cut that is best for one is best for each.
@@ -26,7 +26,7 @@ _YOUDEN_FAMILY = {"youden", "balanced_accuracy", "ks_gap"}
 _ROUNDING = 1e-9
 
 
-class Settled(NamedTuple):
+class Resolved(NamedTuple):
     """A measure whose cut has been chosen on the sample."""
 
     rule: Measure  # chooses the cut again in each resample
@@ -35,14 +35,16 @@ class Settled(NamedTuple):
     reason: str | None  # why there can be no interval
 
 
-def settle(ranking: Ranking, measure: Measure) -> Settled:
+def resolve_measure(ranking: Ranking, measure: Measure) -> Resolved:
     require(measure.metric, ranking)
     rule = fixed = measure
     if measure.cut is not None:
         threshold, cut = resolve(ranking, measure.cut)
         rule, fixed = measure._replace(cut=cut), measure._replace(cut=Cut(threshold))
     value, reason = fixed.value(ranking)
-    return Settled(rule, fixed, value, reason or design.too_little(ranking, measure.metric.needs))
+    return Resolved(
+        rule, fixed, value, reason or information.too_little(ranking, measure.metric.needs)
+    )
 
 
 def choose_method(measure: Measure, asked: str | None) -> str:
@@ -60,15 +62,15 @@ def choose_method(measure: Measure, asked: str | None) -> str:
     return asked or methods[0]
 
 
-def edges_for(ranking: Ranking, settled: Settled) -> Array:
+def edges_for(ranking: Ranking, resolved: Resolved) -> Array:
     """Where to pool the scores so that resamples of the measure lose nothing that matters."""
-    if settled.rule.cut is not None and settled.fixed.cut is not None:
-        chosen = settled.rule.cut.threshold is None
-        return (edges_around if chosen else edges_at)(ranking, settled.fixed.cut.threshold)
-    edges = ranking.landmarks(RESOLUTION)
-    if "probability" in settled.rule.metric.needs:  # so that no score is pooled down to 0
+    if resolved.rule.cut is not None and resolved.fixed.cut is not None:
+        chosen = resolved.rule.cut.threshold is None
+        return (edges_around if chosen else edges_at)(ranking, resolved.fixed.cut.threshold)
+    edges = ranking.quantile_scores(RESOLUTION)
+    if "probability" in resolved.rule.metric.needs:  # so that no score is pooled down to 0
         edges = np.union1d(edges, next_above(ranking, edges[edges == 0]))
-    return np.union1d(edges, ece_edges(ranking)) if settled.rule.metric.name == "ece" else edges
+    return np.union1d(edges, ece_edges(ranking)) if resolved.rule.metric.name == "ece" else edges
 
 
 def interval(ranking: Ranking, measure: Measure, options: IntervalOptions) -> Estimate:
@@ -80,27 +82,27 @@ def intervals(
 ) -> dict[str, Estimate]:
     """Estimates by name. Metrics at the same cut share one pass over the resamples."""
     found: dict[str, Estimate] = {}
-    passes: dict[object, dict[str, Settled]] = {}
+    passes: dict[object, dict[str, Resolved]] = {}
     for name, measure in measures.items():
-        settled = settle(ranking, measure)
-        method = choose_method(settled.rule, options.method)
+        resolved = resolve_measure(ranking, measure)
+        method = choose_method(resolved.rule, options.method)
         estimate = Estimate(
-            settled.value,
+            resolved.value,
             method=method,
             confidence_level=options.confidence_level,
-            reason=settled.reason,
+            reason=resolved.reason,
         )
         found[name] = estimate
-        if settled.reason:
+        if resolved.reason:
             continue
-        if measure.cut is None and math.isinf(settled.value):
+        if measure.cut is None and math.isinf(resolved.value):
             why = measure.metric.infinite and measure.metric.infinite(ranking)
-            found[name] = replace(estimate, low=settled.value, high=settled.value, reason=why)
+            found[name] = replace(estimate, low=resolved.value, high=resolved.value, reason=why)
         elif method.startswith("bootstrap"):
-            passes.setdefault(measure.cut or name, {})[name] = settled
+            passes.setdefault(measure.cut or name, {})[name] = resolved
         else:
             found[name] = formulas.by_formula(
-                measure.subject(ranking), settled.fixed, estimate, options
+                measure.subject(ranking), resolved.fixed, estimate, options
             )
     for group in passes.values():
         own = next(iter(group.values())).rule.subject(ranking)
@@ -110,14 +112,14 @@ def intervals(
 
 
 def _resample_all(
-    ranking: Ranking, group: Mapping[str, Settled], options: IntervalOptions
+    ranking: Ranking, group: Mapping[str, Resolved], options: IntervalOptions
 ) -> dict[str, Resampled]:
-    """Each measure's draws, with its overshoot (or NaN) beside them on the last axis."""
+    """Each measure's draws, with its noise_bias (or NaN) beside them on the last axis."""
 
     def both(batch: Ranking, measure: Measure) -> Any:
         values = measure.of(batch)
-        overshoot = measure.metric.overshoot if batch.origin else None
-        return np.stack([values, overshoot(batch) if overshoot else values * np.nan], axis=-1)
+        noise_bias = measure.metric.noise_bias if batch.origin else None
+        return np.stack([values, noise_bias(batch) if noise_bias else values * np.nan], axis=-1)
 
     any_one = next(iter(group.values()))
     centre, draws = resample(
@@ -132,30 +134,30 @@ def _resample_all(
 
 def _from_resamples(
     ranking: Ranking,
-    settled: Settled,
+    resolved: Resolved,
     estimate: Estimate,
     both: Resampled,
     options: IntervalOptions,
 ) -> Estimate:
-    measure, value = settled.fixed, estimate.value
+    measure, value = resolved.fixed, estimate.value
     draws = Resampled(both.centre[0], both.draws[:, 0]).around(value)
     se = float(scales.spread(draws))
     critical = formulas.critical_for(ranking, measure, options)
     tail = options.tail if estimate.method == "bootstrap" else scales.two_sided_p(critical) / 2
     low, median, high = scales.quantiles(draws, [tail, 0.5, 1 - tail]).tolist()
     if estimate.method == "bootstrap-wilson":
-        if _is_pinned(settled.rule):
+        if _is_pinned(resolved.rule):
             se = max(se, formulas.at_threshold(ranking, measure, smooth=False)[1])
         size = formulas.denominator(ranking, measure)
         # With ties a cut can jump to flagging nobody, which no Wilson interval reaches.
         wilson_low, wilson_high = scales.wilson_from_se(value, se, size, critical)
         low, high = wilson_low if low > _ROUNDING else 0, wilson_high if high < 1 - _ROUNDING else 1
-    elif estimate.method == "bootstrap-corrected" and measure.metric.overshoot:
+    elif estimate.method == "bootstrap-corrected" and measure.metric.noise_bias:
         low = scales.lowered_on_arcsine(value, scales.quantiles(both.draws[:, 1], [1 - tail])[0])
         high = value + critical * se - (median - value)
     elif estimate.method == "bootstrap-corrected" and math.isfinite(median - value):
         # Resamples repeat the estimate's own bias, though only in part for a maximum.
-        shift = (3 if _is_maximum(settled.rule) else 2) * (median - value)
+        shift = (3 if _is_maximum(resolved.rule) else 2) * (median - value)
         low, high = min(low, low - shift), max(high, high - shift)
     is_ratio = measure.metric.bounds[1] == math.inf and "payoff" not in measure.metric.needs
     if measure.cut and is_ratio and value in measure.metric.bounds:

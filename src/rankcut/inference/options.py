@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from rankcut.errors import InputError, LimitError
-
-Seed: TypeAlias = "int | np.random.Generator | None"
 
 MIN_RESAMPLES = 20
 MAX_RESAMPLES = 100_000

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 _QUANTILES = 4096
 _RATES = np.array([*range(1, 17), 20, 24, 32, 48, 64, 128, 256, 1024, 4096])

@@ -1,4 +1,4 @@
-"""The one resampling engine: pool the scores into cells once, then redraw the cells' totals."""
+"""The one resampling engine: pool the scores into bins once, then redraw the bins' totals."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -8,10 +8,10 @@ import numpy as np
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, MONEY, ClassScores
 from rankcut.inference.options import IntervalOptions
-from rankcut.inference.samplers import CellSampler, UnitSampler
-from rankcut.progress import tracked
-from rankcut.results import Array
-from rankcut.threads import each, spans
+from rankcut.inference.samplers import BinSampler, UnitSampler
+from rankcut.support.progress import tracked
+from rankcut.support.results import Array
+from rankcut.support.threads import each, spans
 
 RESOLUTION = 112
 _BATCH = 100
@@ -41,8 +41,8 @@ def edges_at(ranking: Ranking, thresholds: Any) -> Array:
 
 
 def edges_around(ranking: Ranking, threshold: Any) -> Array:
-    """Edges that outline the ranking and close in on single rows near ``threshold``."""
-    found = [ranking.landmarks(RESOLUTION)]
+    """Edges that trace the ranking and close in on single rows near ``threshold``."""
+    found = [ranking.quantile_scores(RESOLUTION)]
     for part in ranking.classes:
         below = part.n_rows - part.above(int(part.first_flagged(threshold)), COUNT)
         found.append(part.at_ranks(np.concatenate([below - _OFFSETS, below + _OFFSETS - 1])))
@@ -50,18 +50,11 @@ def edges_around(ranking: Ranking, threshold: Any) -> Array:
 
 
 def _without_money(ranking: Ranking) -> Ranking:
-    parts = (
-        ClassScores(
-            part.scores,
-            {name: values for name, values in part.sums.items() if not name.startswith(MONEY)},
-            part.rows,
-            part.clusters,
-        )
+    positive, negative = (
+        ClassScores(part.scores, {n: v for n, v in part.sums.items() if not n.startswith(MONEY)})
         for part in ranking.classes
     )
-    return Ranking(
-        *parts, fixed_prevalence=ranking.fixed_prevalence, cluster_ids=ranking.cluster_ids
-    )
+    return Ranking(positive, negative, ranking.design, ranking.scale)
 
 
 def resample(
@@ -82,11 +75,13 @@ def resample(
     """
     if not money:
         rankings = [_without_money(ranking) for ranking in rankings]
-    outlines = [ranking.pooled(some) for ranking, some in zip(rankings, edges, strict=True)]
+    binned_rankings = [ranking.pooled(some) for ranking, some in zip(rankings, edges, strict=True)]
     batches = spans(options.n_resamples, _BATCH)
-    dealer, *generators = np.random.default_rng(options.rng).spawn(len(batches) + 1)
-    shared = paired or rankings[0].is_clustered
-    sampler = UnitSampler(rankings, outlines, dealer) if shared else CellSampler(outlines)
+    assigner, *generators = np.random.default_rng(options.rng).spawn(len(batches) + 1)
+    shared = paired or not rankings[0].design.has_independent_rows
+    sampler = (
+        UnitSampler(rankings, binned_rankings, assigner) if shared else BinSampler(binned_rankings)
+    )
     draw = sampler.split if left_out else sampler.draw
 
     def run(index: int) -> Any:
@@ -95,6 +90,6 @@ def resample(
             return statistic(*draw(generators[index], batch.stop - batch.start))
 
     with np.errstate(all="ignore"):
-        centre = statistic(*(outlines * 2 if left_out else outlines))
+        centre = statistic(*(binned_rankings * 2 if left_out else binned_rankings))
     results = each(run, range(len(batches)), 8 * _BATCH * sum(map(len, edges)))
     return Resampled(centre, np.concatenate(list(tracked(results, len(batches), "Resampling"))))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 Ends = tuple[Any, Any]
 
@@ -33,8 +33,8 @@ def wilson(share: Any, size: Any, critical: float) -> Ends:
     with np.errstate(all="ignore"):
         pull = np.divide(critical**2, size)
         centre = (share + pull / 2) / (1 + pull)
-        reach = np.sqrt(np.maximum(pull * share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
-    return np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)
+        half_width = np.sqrt(np.maximum(pull * share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
+    return np.clip(centre - half_width, 0, share), np.clip(centre + half_width, share, 1)
 
 
 def wilson_from_se(share: Any, se: Any, size: Any, critical: float) -> Ends:
@@ -46,28 +46,28 @@ def wilson_from_se(share: Any, se: Any, size: Any, critical: float) -> Ends:
     return wilson(share, implied, critical)
 
 
-def within_bounds(value: float, reach: float, bounds: tuple[float, float]) -> Ends:
-    """``value`` plus and minus ``reach``, on the logit or log scale so as to stay in bounds."""
+def within_bounds(value: float, half_width: float, bounds: tuple[float, float]) -> Ends:
+    """``value`` plus and minus ``half_width``, on the logit or log scale to stay in bounds."""
     lowest, highest = bounds
     if math.isinf(lowest):
-        return value - reach, value + reach
+        return value - half_width, value + half_width
     if not lowest < value < highest:
         return value, value
     if math.isinf(highest):
-        factor = math.exp(min(reach / value, 700))
+        factor = math.exp(min(half_width / value, 700))
         return value / factor, value * factor
     width = highest - lowest
     share = (value - lowest) / width
-    factor = math.exp(min(reach / width / (share * (1 - share)), 700))
+    factor = math.exp(min(half_width / width / (share * (1 - share)), 700))
     low, high = share / (share + (1 - share) * factor), share / (share + (1 - share) / factor)
     return lowest + width * low, lowest + width * high
 
 
-def lowered_on_arcsine(value: float, reach: float) -> float:
-    """``value`` minus ``reach``, stretched where a value near 1 understates its own noise."""
+def lowered_on_arcsine(value: float, half_width: float) -> float:
+    """``value`` minus ``half_width``, stretched where a value near 1 understates its own noise."""
     if value >= 1 - 1e-12:
         return value
-    return math.sin(max(math.asin(value) - reach / math.sqrt(1 - value**2), 0))
+    return math.sin(max(math.asin(value) - half_width / math.sqrt(1 - value**2), 0))
 
 
 def allowing_for_unseen(

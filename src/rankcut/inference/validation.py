@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rankcut import text
 from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError
 from rankcut.inference import scales
 from rankcut.inference.assurance import resolve
-from rankcut.inference.design import too_little
+from rankcut.inference.information import too_little
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import edges_around, resample
 from rankcut.metrics.cut import Cut
@@ -19,7 +18,8 @@ from rankcut.metrics.measure import measure
 from rankcut.metrics.needs import applies
 from rankcut.metrics.registry import BOTH, METRICS
 from rankcut.metrics.search import best_index, possible
-from rankcut.results import Estimate, frame
+from rankcut.support import text
+from rankcut.support.results import Estimate, frame
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 
 from rankcut.core.counts import Counts
-from rankcut.core.ranking import Ranking
-from rankcut.core.scores import SQUARED, WEIGHT
-from rankcut.core.sorting import compact
-from rankcut.inference.design import effective_sizes, unit_counts
+from rankcut.core.ranking import Ranking, memoized
 from rankcut.metrics.measure import Measure
 from rankcut.metrics.registry import Influence
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 
 def is_analytic(measure: Measure) -> bool:
@@ -63,25 +60,13 @@ def _centred(ranking: Ranking, influence: Influence) -> Influence:
     """Take out what cannot vary: the total weight, or each class's if prevalence was given."""
     sums = [part.weighted_sum(v) for part, v in zip(ranking.classes, influence, strict=True)]
     means = [sum(sums) / ranking.total] * 2
-    if ranking.fixed_prevalence:
+    if ranking.design.fixed_prevalence:
         means = [total / part.total for total, part in zip(sums, ranking.classes, strict=True)]
     return influence[0] - means[0], influence[1] - means[1]
 
 
 def _terms(ranking: Ranking, influence: Influence, unbiased: bool) -> list[Array]:
-    """Values whose squares add up to the variance: one per cluster, or per entry of each class."""
-    parts = list(zip(ranking.classes, _centred(ranking, influence), strict=True))
-    if ranking.is_clustered:
-        codes, values = zip(*((p.clusters, p.column(WEIGHT) * v) for p, v in parts), strict=True)
-        n = unit_counts(ranking)[2]
-        totals = np.bincount(np.concatenate(codes), np.concatenate(values))
-        return [totals * np.sqrt(n / max(n - 1, 1))]
-    for (part, terms), size in zip(parts, effective_sizes(ranking), strict=True):
-        if part.sums:
-            terms *= np.sqrt(part.column(WEIGHT + SQUARED))
-        if unbiased:
-            terms *= np.sqrt(size / max(size - 1, 1))
-    return [terms for _, terms in parts]
+    return ranking.design.variance_terms(ranking.classes, _centred(ranking, influence), unbiased)
 
 
 def _sum_of_squares(terms: Array) -> float:
@@ -93,29 +78,28 @@ def variance(ranking: Ranking, influence: Influence, *, unbiased: bool = True) -
     return sum(map(_sum_of_squares, _terms(ranking, influence, unbiased)))
 
 
-def _terms_by_unit(ranking: Ranking, measure: Measure) -> Array:
-    """The terms, in order of cluster or of input row. The latest are kept for the next pair."""
-    key = (measure, measure.cut and type(measure.cut.threshold))
-    kept_key, terms = ranking.memo.get("terms by unit", (None, None))
-    if kept_key != key:
-        found = _terms(ranking, influence_of(ranking, measure), unbiased=True)
-        terms = found[0]
-        if not ranking.is_clustered:
-            rows = compact([part.rows for part in ranking.classes if part.rows is not None])
-            terms = np.zeros(max(int(some.max(initial=0)) for some in rows) + 1)
-            terms[rows[0]], terms[rows[1]] = found
-        ranking.memo["terms by unit"] = key, terms
-    return terms  # type: ignore[no-any-return]
+@memoized
+def _latest_terms(ranking: Ranking) -> dict[str, Any]:
+    """Each model meets every other in turn, so its terms are kept for the next pair."""
+    return {}
+
+
+def _terms_by_unit(ranking: Ranking, measure: Measure) -> tuple[Array | None, Array]:
+    latest, asked = _latest_terms(ranking), (measure, measure.cut and type(measure.cut.threshold))
+    kept_for, found = latest.get("terms", (None, None))
+    if kept_for != asked:
+        found = ranking.design.by_unit(_terms(ranking, influence_of(ranking, measure), True))
+        latest["terms"] = asked, found
+    return found  # type: ignore[no-any-return]
 
 
 def variance_of_difference(rankings: Sequence[Ranking], measures: Sequence[Measure]) -> float:
     """For two rankings that share rows or clusters."""
-    terms = [*map(_terms_by_unit, rankings, measures)]
-    ids = [ranking.cluster_ids for ranking in rankings if ranking.cluster_ids is not None]
-    if not ids:
-        return _sum_of_squares(terms[0] - terms[1])
-    (few, fewer_terms), (many, gaps) = sorted(zip(ids, terms, strict=True), key=lambda p: len(p[0]))
-    places, gaps = many.searchsorted(few).clip(max=len(many) - 1), gaps.copy()
+    found = sorted(map(_terms_by_unit, rankings, measures), key=lambda pair: len(pair[1]))
+    (few, fewer_terms), (many, terms) = found
+    if few is None or many is None:
+        return _sum_of_squares(terms - fewer_terms)
+    places, gaps = many.searchsorted(few).clip(max=len(many) - 1), terms.copy()
     is_shared = many[places] == few
     gaps[places[is_shared]] -= fewer_terms[is_shared]
     return _sum_of_squares(gaps) + _sum_of_squares(fewer_terms[~is_shared])

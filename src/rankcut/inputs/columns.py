@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankcut import text
 from rankcut.errors import InputError
-from rankcut.results import Array
+from rankcut.support import text
+from rankcut.support.results import Array
 
 _LARGEST_EXACT_INTEGER = 2**53
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankcut import text
 from rankcut.errors import LabelError
 from rankcut.inputs.columns import categories, plain_numbers
 from rankcut.inputs.request import Labels
-from rankcut.results import Array
+from rankcut.support import text
+from rankcut.support.results import Array
 
 
 class Outcomes(NamedTuple):

@@ -7,10 +7,10 @@ import numpy as np
 from rankcut.core.build import build_ranking
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, WEIGHT
-from rankcut.inputs.request import Dataset, LeftOut, Segment
+from rankcut.inputs.request import Dataset, LeftOut, SegmentRankings
 from rankcut.inputs.rows import Dropped, Rows
-from rankcut.inputs.segments import Segments
-from rankcut.results import Array
+from rankcut.inputs.segments import SegmentCodes
+from rankcut.support.results import Array
 
 
 def dataset_of(rows: Rows) -> Dataset:
@@ -30,12 +30,12 @@ def _by_model(rows: Rows, cluster_ids: Array | None = None) -> dict[str, Ranking
     }
 
 
-def _members(by: Segments) -> list[Array]:
+def _members(by: SegmentCodes) -> list[Array]:
     ends = np.bincount(by.codes, minlength=len(by.names)).cumsum()[:-1]
     return np.split(by.codes.argsort(kind="stable"), ends)  # 16 bits get NumPy's radix sort
 
 
-def _by_segment(rows: Rows, by: Segments) -> dict[Hashable, Segment]:
+def _by_segment(rows: Rows, by: SegmentCodes) -> dict[Hashable, SegmentRankings]:
     dropped, segments = rows.dropped, {}
     lost = _members(dropped.rows.by) if dropped and dropped.rows.by else []
     for code, positions in enumerate(_members(by)):
@@ -47,7 +47,7 @@ def _by_segment(rows: Rows, by: Segments) -> dict[Hashable, Segment]:
             cluster_ids, codes = np.unique(own.clusters, return_inverse=True)
             own = own._replace(clusters=codes)
         scored = _scored(own, dropped, lost[code]) if dropped and rows.left_out.omitted else {}
-        segments[by.names[code]] = Segment(_by_model(own, cluster_ids), left_out, scored)
+        segments[by.names[code]] = SegmentRankings(_by_model(own, cluster_ids), left_out, scored)
     return segments
 
 

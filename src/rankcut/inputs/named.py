@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rankcut.errors import InputError
-from rankcut.inputs import refusals
+from rankcut.inputs import rules
 from rankcut.inputs.request import Request
 
 
@@ -13,7 +13,7 @@ class Column(NamedTuple):
 
     name: str
     is_number: bool = False
-    rule: str | None = None
+    rule: rules.Rule | None = None
     is_segment: bool = False
 
     @property
@@ -30,9 +30,9 @@ def named_columns(request: Request) -> dict[str, Column]:
     """The columns by role, in the order they are checked. A role is safe to write into SQL."""
     terms: dict[str, Any] = request.payoff.terms() if request.payoff else {}
     optional = {
-        "counts": Column(request.counts, True, refusals.COUNT_RULE),
-        "sample_weight": Column(request.sample_weight, True, refusals.WEIGHT_RULE),
-        **{role: Column(name, True, refusals.PAYOFF_RULE) for role, (_, name) in terms.items()},
+        "counts": Column(request.counts, True, rules.COUNTS),
+        "sample_weight": Column(request.sample_weight, True, rules.WEIGHTS),
+        **{role: Column(name, True, rules.PAYOFFS) for role, (_, name) in terms.items()},
         "cluster": Column(request.cluster),
         **{
             f"segment_{index}": Column(name, is_segment=True)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from rankcut import text
 from rankcut.errors import InputError, LimitError, MissingValueError
 from rankcut.inputs.request import MAX_SEGMENTS
+from rankcut.support import text
 
 
 def missing_values(name: str, n_missing: int, where: str = "") -> MissingValueError:
@@ -23,23 +23,14 @@ def no_rows() -> InputError:
     return InputError("There are no rows to evaluate: all are absent, omitted or of zero weight.")
 
 
+def table_changed() -> InputError:
+    return InputError(
+        "The table changed between two readings. Save or cache it, and pass the copy."
+    )
+
+
 def too_many_segments(titles: Iterable[str]) -> LimitError:
     return LimitError(
         f"{' crossed with '.join(titles)} has more than {MAX_SEGMENTS:,} distinct values, the "
         "limit for segments. If it identifies a customer or a patient, pass it as the cluster."
     )
-
-
-def check_heaviest(by_class: Iterable[float]) -> None:
-    """Variances add up each class's squared weights, which must neither overflow nor vanish."""
-    for heaviest in by_class:
-        if 0 < heaviest < LIGHTEST or heaviest > 1 / LIGHTEST:
-            raise LimitError(
-                f"In one class the largest weight is {heaviest:g}. Rescale them to be nearer 1."
-            )
-
-
-LIGHTEST = 1e-100
-WEIGHT_RULE = "finite and not negative"
-COUNT_RULE = "whole numbers, not negative"
-PAYOFF_RULE = "finite"

@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from rankcut.core.ranking import Ranking
-from rankcut.errors import InputError
-from rankcut.inputs.chronology import DateOrder
+from rankcut.errors import InputError, LimitError
+from rankcut.inputs.chronology import DATE_ORDERS, DateOrder
 
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 
@@ -63,23 +63,38 @@ def _term(value: Any) -> tuple[float, Any]:
     return 1.0, value
 
 
-class Request(NamedTuple):
-    """The arguments of a call. Each per-row one is an array or names a column of ``data``.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Request:
+    """What to read. Each per-row argument is an array or names a column of ``data``.
 
     ``scores`` and ``by`` hold several such arguments, by name.
     """
 
-    label: Any
-    scores: Mapping[str, Any]
+    label: Any = None
+    scores: Mapping[str, Any] = field(default_factory=dict)
     data: Any = None
     pos_label: Any = None
     sample_weight: Any = None
     counts: Any = None
     cluster: Any = None
+    prevalence: float | None = None
     payoff: Payoff | None = None
-    by: Mapping[str, Any] | None = None
     nan_policy: NanPolicy = "raise"
+    by: Mapping[str, Any] | None = None
     date_order: DateOrder | None = None
+
+    def __post_init__(self) -> None:
+        share = self.prevalence
+        if share is not None and not (isinstance(share, Real) and 0 < float(share) < 1):
+            raise InputError(f"prevalence must be between 0 and 1, such as 0.002, not {share!r}.")
+        if self.nan_policy not in ("raise", "omit"):
+            raise InputError(f'nan_policy must be "raise" or "omit", not {self.nan_policy!r}.')
+        if self.payoff is not None and not isinstance(self.payoff, Payoff):
+            raise InputError("payoff must be a Payoff, such as rk.Payoff(tp=100, fp=-5).")
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise InputError(f'date_order must be "dmy", "mdy" or "ymd", not {self.date_order!r}.')
+        if len(self.scores) > MAX_MODELS:
+            raise LimitError(f"{len(self.scores):,} models are past the limit of {MAX_MODELS}.")
 
 
 class Labels(NamedTuple):
@@ -105,7 +120,7 @@ class LeftOut(NamedTuple):
         return cls(*(int(sum(counts)) for counts in zip(*parts, strict=True)))
 
 
-class Segment(NamedTuple):
+class SegmentRankings(NamedTuple):
     """A segment's rankings by model.
 
     Where any row was omitted, ``scored`` holds every row that has the model's score, as one class.
@@ -120,6 +135,6 @@ class Dataset(NamedTuple):
     """Rankings by model over all rows, and (with ``by``) the segments in display order."""
 
     rankings: dict[str, Ranking]
-    segments: dict[Hashable, Segment]
+    segments: dict[Hashable, SegmentRankings]
     labels: Labels
     left_out: LeftOut

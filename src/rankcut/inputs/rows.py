@@ -7,12 +7,12 @@ import numpy as np
 
 from rankcut.core.scores import COUNT, IF_FLAGGED, IF_PASSED, WEIGHT
 from rankcut.errors import InputError
-from rankcut.inputs import columns, refusals
+from rankcut.inputs import columns, refusals, rules
 from rankcut.inputs.chronology import DateOrder
 from rankcut.inputs.labels import outcomes
 from rankcut.inputs.request import Labels, LeftOut, Payoff, Request
-from rankcut.inputs.segments import Segments, crossed
-from rankcut.results import Array
+from rankcut.inputs.segments import SegmentCodes, crossed
+from rankcut.support.results import Array
 
 
 class Rows(NamedTuple):
@@ -26,7 +26,7 @@ class Rows(NamedTuple):
     scores: dict[str, Array]
     sums: dict[str, Array]
     clusters: Array | None
-    by: Segments | None
+    by: SegmentCodes | None
     labels: Labels
     kept: Array | None = None
     left_out: LeftOut = LeftOut()
@@ -62,14 +62,14 @@ class Dropped(NamedTuple):
         )
 
 
-def _position(index: int) -> str:
+def position(index: int) -> str:
     return f"position {index:,}"
 
 
 class ColumnReader:
     """Fetches columns one by one, holding each to the length and index of those before."""
 
-    def __init__(self, data: Any, locate: Callable[[int], str] = _position) -> None:
+    def __init__(self, data: Any, locate: Callable[[int], str] = position) -> None:
         self._data = data
         self._locate = locate
         self._first: tuple[str, int] | None = None
@@ -108,21 +108,18 @@ class ColumnReader:
             self.missing[name] = missing
         return values, name
 
-    def amounts(self, argument: Any, role: str, rule: str) -> Array:
-        """Float64 numbers that obey one of the rules in `refusals`."""
+    def amounts(self, argument: Any, role: str, rule: rules.Rule) -> Array:
+        """Float64 numbers that obey a rule."""
         values, name = self.numbers(argument, role)
         if values.dtype.kind != "f" and name in self.missing:
             values = np.where(self.missing[name], np.nan, values)
         values = values.astype(np.float64, copy=False)
-        lowest = -np.inf if rule == refusals.PAYOFF_RULE else 0
-        if rule != refusals.COUNT_RULE and values.min() > lowest and values.max() < np.inf:
+        if not rule.is_whole and values.min() > rule.lowest and values.max() < np.inf:
             return values
-        wrong = np.isinf(values) | (values < lowest)
-        if rule == refusals.COUNT_RULE:
-            wrong |= np.floor(values) < values
+        wrong = rule.broken_by(values, lambda some: np.floor(some) < some)
         if wrong.any():
             first = int(wrong.argmax())
-            raise refusals.bad_values(name, rule, values[first], self._locate(first))
+            raise refusals.bad_values(name, rule.words, values[first], self._locate(first))
         return values
 
     def incomplete(self, counted: Array | None, nan_policy: str) -> Array:
@@ -135,7 +132,7 @@ class ColumnReader:
         return np.logical_or.reduce(list(masks.values()))  # type: ignore[no-any-return]
 
 
-def read_rows(request: Request, locate: Callable[[int], str] = _position) -> Rows:
+def read_rows(request: Request, locate: Callable[[int], str] = position) -> Rows:
     """Check every column of an in-memory request. ``locate`` words a row's position."""
     reader = ColumnReader(request.data, locate)
     column, name = reader.column(request.label, "y_true")
@@ -183,12 +180,12 @@ def _dropped(rows: Rows, unlabelled: Array | None, unscored: Mapping[str, Array 
 def _weights(reader: ColumnReader, request: Request, is_positive: Array) -> dict[str, Array]:
     sums = {}
     if request.counts is not None:
-        sums[COUNT] = reader.amounts(request.counts, "counts", refusals.COUNT_RULE)
+        sums[COUNT] = reader.amounts(request.counts, "counts", rules.COUNTS)
     if request.sample_weight is not None:
-        weight = reader.amounts(request.sample_weight, "sample_weight", refusals.WEIGHT_RULE)
-        if not (weight.min() >= refusals.LIGHTEST and weight.max() <= 1 / refusals.LIGHTEST):
+        weight = reader.amounts(request.sample_weight, "sample_weight", rules.WEIGHTS)
+        if not (weight.min() >= rules.LIGHTEST and weight.max() <= 1 / rules.LIGHTEST):
             classes = is_positive, ~is_positive
-            refusals.check_heaviest(np.fmax.reduce(weight, where=own, initial=0) for own in classes)
+            rules.check_heaviest(np.fmax.reduce(weight, where=own, initial=0) for own in classes)
         sums[WEIGHT] = weight * sums[COUNT] if sums else weight
     return sums
 
@@ -199,7 +196,7 @@ def _money(
     earned = {
         outcome: factor
         if values is None
-        else factor * reader.amounts(values, f"The payoff {outcome}", refusals.PAYOFF_RULE)
+        else factor * reader.amounts(values, f"The payoff {outcome}", rules.PAYOFFS)
         for outcome, (factor, values) in payoff.terms().items()
     }
     money = {
@@ -219,6 +216,6 @@ def _clusters(reader: ColumnReader, argument: Any) -> Array:
 
 def _segments(
     reader: ColumnReader, by: Mapping[str, Any], date_order: DateOrder | None
-) -> Segments:
+) -> SegmentCodes:
     read = (reader.column(one, f"by ({name})" if len(by) > 1 else "by") for name, one in by.items())
     return crossed({title: columns.categories(column) for column, title in read}, date_order)

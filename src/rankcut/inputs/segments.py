@@ -10,7 +10,7 @@ from rankcut.inputs import columns, refusals
 from rankcut.inputs.chronology import DateOrder, in_time_order
 from rankcut.inputs.columns import Categories, OrderedCategories
 from rankcut.inputs.request import MAX_SEGMENTS, MISSING_SEGMENT
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 # One value from each column, with None where it is missing.
 Values = tuple[Any, ...]
@@ -23,7 +23,7 @@ class SegmentColumn(NamedTuple):
     order: Sequence[Any] | None = None
 
 
-class Segments(NamedTuple):
+class SegmentCodes(NamedTuple):
     """Each row's position in ``names``, which are in display order."""
 
     codes: Array
@@ -67,7 +67,7 @@ def _lists_columns(by: Sequence[Any], data: Any) -> bool:
     return all(isinstance(one, str) and one in present for one in by)
 
 
-def crossed(by: Mapping[str, Categories], date_order: DateOrder | None) -> Segments:
+def crossed(by: Mapping[str, Categories], date_order: DateOrder | None) -> SegmentCodes:
     """A segment for each combination of values that occurs. ``by`` is keyed by title."""
     codes: Any = 0
     found: list[Values] = [()]
@@ -86,7 +86,7 @@ def crossed(by: Mapping[str, Categories], date_order: DateOrder | None) -> Segme
     ]
     names = segment_names(found, described, date_order)
     places = {values: place for place, values in enumerate(names)}
-    return Segments(
+    return SegmentCodes(
         np.array([places[one] for one in found], np.uint16).take(codes), [*names.values()]
     )
 

@@ -17,7 +17,7 @@ from rankcut.metrics.recalibration import (
     slope_fit,
 )
 from rankcut.metrics.registry import BOTH, UNBOUNDED, metric
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 ECE_BINS = 10
 
@@ -48,7 +48,7 @@ def calibration_joint_intercept(ranking: Ranking) -> Any:
     return slope_fit(ranking).coefficients[..., 0]
 
 
-class Bins(NamedTuple):
+class BinTotals(NamedTuple):
     """Weighted totals for each score bin, ascending."""
 
     positives: Array
@@ -56,12 +56,7 @@ class Bins(NamedTuple):
     expected: Array
 
 
-def quantile_edges(ranking: Ranking, n_bins: int) -> Array:
-    """The lowest score of each bin. Bins are of like weight, and a tie is never split."""
-    return quantile_bins(ranking, n_bins, few=n_bins).edges
-
-
-def binned(ranking: Ranking, edges: Array) -> Bins:
+def binned(ranking: Ranking, edges: Array) -> BinTotals:
     weights, expected = [], []
     for part, scores in zip(ranking.classes, probabilities(ranking), strict=True):
         starts = part.scores.searchsorted(edges)
@@ -70,12 +65,12 @@ def binned(ranking: Ranking, edges: Array) -> Bins:
         products = scores if part.weight is None else part.column(WEIGHT) * scores
         expected.append(np.zeros_like(weights[-1]))
         expected[-1][..., occupied] = np.add.reduceat(products, starts[occupied], axis=-1)
-    return Bins(weights[0], weights[0] + weights[1], expected[0] + expected[1])
+    return BinTotals(weights[0], weights[0] + weights[1], expected[0] + expected[1])
 
 
 @memoized
 def ece_edges(ranking: Ranking) -> Array:
-    return ece_edges(ranking.origin) if ranking.origin else quantile_edges(ranking, ECE_BINS)
+    return ece_edges(ranking.origin) if ranking.origin else quantile_bins(ranking, ECE_BINS).edges
 
 
 @memoized
@@ -84,7 +79,7 @@ def _calibration_errors(ranking: Ranking) -> Array:
     return (bins.positives - bins.expected) / ranking.total[..., None]  # type: ignore[no-any-return]
 
 
-def _ece_overshoot(resamples: Ranking) -> Array:
+def _ece_noise_bias(resamples: Ranking) -> Array:
     """A bin whose error is within its noise may truly have none, and then noise only adds."""
     errors = _calibration_errors(resamples.origin or resamples)
     noise = _calibration_errors(resamples) - errors
@@ -96,7 +91,7 @@ def _ece_overshoot(resamples: Ranking) -> Array:
     "Calibration error (ECE)",
     needs=("probability",),
     higher_is_better=False,
-    overshoot=_ece_overshoot,
+    noise_bias=_ece_noise_bias,
 )
 def ece(ranking: Ranking) -> Any:
     return np.abs(_calibration_errors(ranking)).sum(axis=-1)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any
 
-from rankcut import text
 from rankcut.errors import InputError
 from rankcut.metrics.registry import METRICS, Metric
+from rankcut.support import text
 
 # Each lower limit, and the metric that it holds.
 FLOORS = {"min_precision": "precision", "min_recall": "recall", "min_specificity": "specificity"}
@@ -144,11 +144,8 @@ def _check_number(name: str, value: Any) -> None:
 def as_cut(at: "Cut | float | None", **arguments: Any) -> Cut:
     """A cut from a `Cut`, a threshold, or the arguments of one."""
     if at is None:
-        if unknown := arguments.keys() - {field.name for field in fields(Cut)}:
-            known = ", ".join(field.name for field in fields(Cut))
-            raise InputError(f"A cut has no {text.listing(unknown)}. It takes: {known}.")
         return Cut(**arguments)
-    if arguments:
+    if any(value is not None for value in arguments.values()):
         raise InputError("Give a cut or its keywords, not both.")
     return at if isinstance(at, Cut) else Cut(threshold=at)
 

@@ -2,21 +2,27 @@
 
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankcut import text
 from rankcut.core.counts import Counts
-from rankcut.core.ranking import Ranking
+from rankcut.core.ranking import Ranking, memoized
 from rankcut.errors import InputError
 from rankcut.metrics.cut import Cut, as_cut
 from rankcut.metrics.needs import absent_class, applies, require
 from rankcut.metrics.registry import METRICS, Metric, lookup
 from rankcut.metrics.search import counts_for
+from rankcut.support import text
 
 _ROUNDING = 1e-13
+_MOST_KEPT = 64
+
+
+@memoized
+def _counts_by_cut(ranking: Ranking) -> dict[tuple[Cut, type], Counts]:
+    return {}
 
 
 class Measure(NamedTuple):
@@ -26,7 +32,7 @@ class Measure(NamedTuple):
 
     def subject(self, ranking: Ranking) -> Ranking:
         """The ranking to measure: a finer one if there is one and only order matters."""
-        return ranking.finer if ranking.finer and self.metric.needs_only_order else ranking
+        return ranking.finest if self.metric.needs_only_order else ranking
 
     def of(self, ranking: Ranking) -> Any:
         """The value, or one per resample; NaN where undefined, with no warning."""
@@ -38,12 +44,12 @@ class Measure(NamedTuple):
                 return self.metric.function(ranking, **self.options)
         # A threshold's type is part of the key because it decides how float32 scores compare.
         key = (self.cut, type(self.cut.threshold))
-        if key not in ranking.memo:
-            kept = [other for other in ranking.memo if isinstance(other, tuple)]
-            if len(kept) > 64:
-                del ranking.memo[kept[0]]
-            ranking.memo[key] = counts_for(ranking, self.cut)
-        return self.of_counts(ranking.memo[key])[..., 0]
+        latest = _counts_by_cut(ranking)
+        if (counts := latest.get(key)) is None:
+            if len(latest) >= _MOST_KEPT:
+                latest.clear()
+            counts = latest[key] = counts_for(ranking, self.cut)
+        return self.of_counts(counts)[..., 0]
 
     def of_counts(self, counts: Counts) -> Any:
         with np.errstate(all="ignore"):
@@ -75,6 +81,12 @@ def measure(name: str, at: Cut | float | None = None, **options: Any) -> Measure
     if cut is not None and cut.beta and name == "fbeta":
         options = {"beta": cut.beta, **options}
     return Measure(metric, options, cut)
+
+
+def measures(names: str | Iterable[str], at: Cut | float | None) -> dict[str, Measure]:
+    """Several metrics by name. The cut goes to those that need one."""
+    listed = [names] if isinstance(names, str) else names
+    return {name: measure(name, at if "cut" in lookup(name).needs else None) for name in listed}
 
 
 def option_names(metric: Metric) -> list[str]:

@@ -1,9 +1,9 @@
 """Whether the data can answer a metric, and the words for when they cannot."""
 
-from rankcut import text
 from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError
 from rankcut.metrics.registry import CELLS, Metric
+from rankcut.support import text
 
 NO_ROWS = "there are no labelled scores"
 

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from rankcut import text
 from rankcut.core.ranking import Ranking, memoized
 from rankcut.core.scores import COUNT, LOG_LOSS, SQUARED_ERROR, WEIGHT
 from rankcut.metrics.registry import POSITIVE, Influence, metric
-from rankcut.results import Array
+from rankcut.support import text
+from rankcut.support.results import Array
 
 PerEntry = Callable[[Ranking], tuple[Array, Array]]
 
 
 def probabilities(ranking: Ranking) -> tuple[Array, Array]:
-    """The positives' and the negatives' scores in 64 bits."""
-    positive, negative = (np.asarray(part.scores, np.float64) for part in ranking.classes)
+    """The positives' and the negatives' probabilities, in 64 bits."""
+    positive, negative = (ranking.scale.probabilities(part.scores) for part in ranking.classes)
     return positive, negative
 
 

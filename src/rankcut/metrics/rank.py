@@ -8,7 +8,7 @@ import numpy as np
 from rankcut.core.ranking import Ranking, memoized
 from rankcut.errors import InputError
 from rankcut.metrics.registry import Influence, metric
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 
 def _negatives_above(ranking: Ranking) -> Array:
@@ -24,9 +24,9 @@ def _negatives_above(ranking: Ranking) -> Array:
     return above
 
 
-def _over_positives_below(ranking: Ranking, reach: Array, values: Array | None) -> Array:
-    """For each negative entry, the sum of ``values`` over positives whose reach it lies past."""
-    return np.bincount(reach, values, len(ranking.negative) + 1)[:-1].cumsum(dtype=float)
+def _over_positives_below(ranking: Ranking, below: Array, values: Array | None) -> Array:
+    """For each negative entry, the sum of ``values`` over the positives under it."""
+    return np.bincount(below, values, len(ranking.negative) + 1)[:-1].cumsum(dtype=float)
 
 
 def _auc_influence(ranking: Ranking) -> Influence:
@@ -135,7 +135,7 @@ def _gaps(ranking: Ranking, positive_index: Array, negative_index: Array) -> Arr
     return gaps
 
 
-def _ks_overshoot(resamples: Ranking) -> Array:
+def _ks_noise_bias(resamples: Ranking) -> Array:
     """Noise picks the best of all the thresholds whose true gap may be as wide as the widest."""
     origin = resamples.origin or resamples
     steps = origin.placement.steps
@@ -148,7 +148,7 @@ def _ks_overshoot(resamples: Ranking) -> Array:
     return np.abs(gaps.clip(-plateau, plateau) + noise).max(axis=-1) - plateau  # type: ignore[no-any-return]
 
 
-@metric("KS", overshoot=_ks_overshoot)
+@metric("KS", noise_bias=_ks_noise_bias)
 def ks(ranking: Ranking) -> Any:
     """The gap peaks at a positive's score, and is most negative just above one."""
     placement = ranking.placement

@@ -8,11 +8,11 @@ from rankcut.core.ranking import Ranking, memoized
 from rankcut.core.scores import ClassScores
 from rankcut.metrics.probability import probabilities
 from rankcut.metrics.registry import Influence
-from rankcut.results import Array
-from rankcut.threads import each, spans
+from rankcut.support.results import Array
+from rankcut.support.threads import each, spans
 
 _MOST_STEPS = 60
-_OUTLINE = 1024
+_START_BINS = 1024
 _BLOCK = 65_536
 
 
@@ -39,8 +39,8 @@ def _fitted_rows(ranking: Ranking) -> Ranking:
 
 @memoized
 def _without_certain(ranking: Ranking) -> Ranking:
-    parts = map(ClassScores.between, ranking.classes, uncertain_entries(ranking))
-    return Ranking(*parts, origin=ranking.origin and _without_certain(ranking.origin))
+    positive, negative = map(ClassScores.between, ranking.classes, uncertain_entries(ranking))
+    return Ranking(positive, negative, origin=ranking.origin and _without_certain(ranking.origin))
 
 
 @memoized
@@ -111,9 +111,9 @@ def _fit(ranking: Ranking, free_slope: bool) -> Fit:
     start = np.array([np.log(ranking.positive.total / ranking.negative.total), 0.0])
     if not free_slope:
         start = np.array([0.0, 1.0])
-    if sum(map(len, ranking.classes)) > 20 * _OUTLINE:
-        outline = _fit(ranking.pooled(ranking.landmarks(_OUTLINE)), free_slope).coefficients
-        start = outline if np.isfinite(outline).all() else start
+    if sum(map(len, ranking.classes)) > 20 * _START_BINS:
+        binned = _fit(ranking.pooled(ranking.quantile_scores(_START_BINS)), free_slope).coefficients
+        start = binned if np.isfinite(binned).all() else start
     return _newton(ranking, start, free_slope)
 
 

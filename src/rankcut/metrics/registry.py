@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from rankcut import text
 from rankcut.errors import InputError
-from rankcut.results import Array
+from rankcut.support import text
+from rankcut.support.results import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Need: TypeAlias = Literal["positives", "negatives", "probability", "cut", "payoff"]
@@ -34,10 +34,11 @@ class Metric:
     - ``influence``: gives analytic intervals in place of resampling.
     - ``plain_se``: the textbook standard error, for a sample with no weights or clusters.
     - ``bias``: how far a small sample inflates it, which lowers the interval's low end.
-    - ``overshoot``: for a metric that noise can only inflate, how far each resample exceeds the
+    - ``noise_bias``: for a metric that noise can only inflate, how far each resample exceeds the
       least favourable truth.
     - ``cells``: the counts (hits, misses) of a proportion.
     - ``ties_to_recall``: among cuts with the best value, prefer more recall.
+    - ``is_users``: added by `register_metric`, which may replace it.
     """
 
     name: str
@@ -53,9 +54,10 @@ class Metric:
     influence: Callable[..., Influence] | None = None
     plain_se: Callable[..., float] | None = None
     bias: Callable[..., float] | None = None
-    overshoot: Callable[..., Array] | None = None
+    noise_bias: Callable[..., Array] | None = None
     cells: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     ties_to_recall: bool = False
+    is_users: bool = False
 
     @property
     def needs_only_order(self) -> bool:
@@ -70,8 +72,13 @@ class Metric:
         return text.count if self.name in CELLS else text.number
 
 
+RANK_METRICS = ("roc_auc", "gini", "average_precision", "ks")
+# Gini only restates the AUC, so it goes where room is short.
+HEADLINE_METRICS = ("roc_auc", "average_precision", "ks")
 CELLS = ("tp", "fp", "fn", "tn")
 METRICS: dict[str, Metric] = {}
+# A metric of a cut is an attribute of a point and a word in a requirement, beside these.
+_POINT_NAMES = ("threshold", "cut", "labels", "metric", "interval", "summary", "predict", "psi")
 
 
 def metric(label: str, **traits: Any) -> Callable[[Function], Function]:
@@ -82,6 +89,47 @@ def metric(label: str, **traits: Any) -> Callable[[Function], Function]:
         return function
 
     return register
+
+
+def register_metric(
+    function: Callable[[Any], Any],
+    *,
+    name: str | None = None,
+    label: str | None = None,
+    bounds: tuple[float, float] = (0.0, 1.0),
+    higher_is_better: bool | None = True,
+    is_share: bool = False,
+) -> Callable[[Any], Any]:
+    """Add a metric of a cut, for this process. Can be used as a decorator.
+
+    Examples
+    --------
+    >>> import rankcut as rk
+    >>> @rk.register_metric
+    ... def jaccard(counts):
+    ...     return counts.tp / (counts.tp + counts.fp + counts.fn)
+    >>> rk.evaluate([0, 1, 0, 1, 1], [0.1, 0.4, 0.5, 0.8, 0.9]).at(0.4).jaccard
+    0.75
+    """
+    name = name or function.__name__
+    if not name.isidentifier() or name.startswith("_") or name in _POINT_NAMES:
+        raise InputError(f'{name!r} cannot name a metric. Pass name=, such as "jaccard".')
+    if name in METRICS and not METRICS[name].is_users:
+        raise InputError(f"{name!r} is one of rankcut's own metrics. Pass another name=.")
+    if not bounds[0] < bounds[1]:
+        raise InputError(f"bounds must be the lowest value and then the highest, not {bounds!r}.")
+    METRICS[name] = Metric(
+        name,
+        label or name.replace("_", " ").capitalize(),
+        function,
+        ("cut",),
+        (float(bounds[0]), float(bounds[1])),
+        higher_is_better,
+        in_summary=False,
+        is_share=is_share,
+        is_users=True,
+    )
+    return function
 
 
 def lookup(name: str) -> Metric:

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from rankcut import text
 from rankcut.core.counts import Counts
-from rankcut.core.ranking import Ranking
+from rankcut.core.ranking import Ranking, memoized
 from rankcut.errors import NotApplicableError, UnreachableError
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.needs import NO_ROWS, absent_class, require
 from rankcut.metrics.registry import METRICS
-from rankcut.results import Array
+from rankcut.support import text
+from rankcut.support.results import Array
 
 # Sums of weights round, so values this close count as equal.
 _ROUNDING = 1e-12
@@ -89,9 +89,15 @@ def choose_threshold(ranking: Ranking, cut: Cut) -> Any:
         # Between two grid points the counts are unknown, so move up to where they are exact.
         kept = ranking.neighbours(cut.threshold)[1]
         return math.inf if kept is None else kept.item()
-    if cut not in ranking.memo:  # every metric at a cut asks for its threshold
-        ranking.memo[cut] = _best_threshold(ranking, cut)
-    return ranking.memo[cut]
+    chosen = _chosen_thresholds(ranking)  # every metric at a cut asks for its threshold
+    if cut not in chosen:
+        chosen[cut] = _best_threshold(ranking, cut)
+    return chosen[cut]
+
+
+@memoized
+def _chosen_thresholds(ranking: Ranking) -> dict[Cut, Any]:
+    return {}
 
 
 def _best_threshold(ranking: Ranking, cut: Cut) -> Any:

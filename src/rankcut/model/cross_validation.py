@@ -1,20 +1,19 @@
 """Fit and judge models fold by fold."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from rankcut import text
-from rankcut.api import check_prevalence
-from rankcut.collection import Collection
-from rankcut.collection.grid import Grid, Key
-from rankcut.collection.held_out import HeldOut
+from rankcut.api.collection import Collection
+from rankcut.api.evaluation import Evaluation
+from rankcut.api.fold_members import FoldMembers
+from rankcut.api.held_out import HeldOut
+from rankcut.api.members import Key
 from rankcut.errors import InputError
-from rankcut.evaluation import Evaluation
 from rankcut.inputs.request import LeftOut, NanPolicy, Payoff, Request
 from rankcut.model.folds import Fold, Folds, check_fittable, fit_each, scores_of
 from rankcut.model.pipelines import steps_of
-from rankcut.model.saturation import hidden_margins, rankings_of
-from rankcut.results import Array
+from rankcut.model.saturation import Scored, hidden_margins, rankings_of
+from rankcut.support import text
 
 
 def cross_validate(
@@ -71,14 +70,21 @@ def cross_validate(
     ([0, 1, 2, 3, 4], ['value', 'low', 'high', 'std'])
     """
     models = _named(model)
-    check_prevalence(prevalence)
     request = Request(
-        y, {}, data, pos_label, sample_weight, counts, cluster, payoff, nan_policy=nan_policy
+        label=y,
+        data=data,
+        pos_label=pos_label,
+        sample_weight=sample_weight,
+        counts=counts,
+        cluster=cluster,
+        prevalence=prevalence,
+        payoff=payoff,
+        nan_policy=nan_policy,
     )
     folds = Folds(X, request, cv, groups, params)
     jobs = ((one, X, folds, fold) for fold in folds.all for one in models.values())
     results = iter(list(fit_each(_held_out_scores, jobs, n_jobs)))
-    cells, tested = {}, []
+    evaluations, tested = {}, []
     for number, fold in enumerate(folds.all):
         scored = {name: next(results) for name in models}
         rows = folds.rows(fold.test)._replace(scores={n: one.scores for n, one in scored.items()})
@@ -86,14 +92,12 @@ def cross_validate(
             rows = rows._replace(kept=None)
         tested.append(rows)
         left_out = LeftOut(incomplete=fold.n_omitted)
-        for name, ranking in rankings_of(
-            rows, {n: one.margins for n, one in scored.items()}
-        ).items():
-            cells[Key(name, number)] = Evaluation(
-                ranking, rows.labels, left_out, prevalence, scored[name].method
+        for name, ranking in rankings_of(rows, scored).items():
+            evaluations[Key(name, number)] = Evaluation(
+                name, ranking, rows.labels, left_out, prevalence
             )
     held_out = HeldOut(tested, [fold.test_ids for fold in folds.all], prevalence)
-    return Collection(Grid("folds", cells, {}, held_out=held_out, overlap=folds.overlap))
+    return Collection(FoldMembers(evaluations, held_out=held_out, overlap=folds.overlap))
 
 
 def _named(model: Any) -> dict[str, Any]:
@@ -107,13 +111,7 @@ def _named(model: Any) -> dict[str, Any]:
     return named
 
 
-class _Scored(NamedTuple):
-    scores: Array
-    margins: Array | None
-    method: str | None
-
-
-def _held_out_scores(model: Any, X: Any, folds: Folds, fold: Fold) -> _Scored:
+def _held_out_scores(model: Any, X: Any, folds: Folds, fold: Fold) -> Scored:
     predictor, tested = folds.held_out(model, X, fold)
     scores = scores_of(predictor, tested)
-    return _Scored(scores, hidden_margins(predictor, tested, scores), predictor.method)
+    return Scored(scores, predictor.method, hidden_margins(predictor, tested, scores))

@@ -22,12 +22,12 @@ from rankcut.model.importance.shuffling import Plan, importances
 from rankcut.model.narrowing import Narrowing
 from rankcut.model.objective import finite_value, needs_only_order
 from rankcut.model.prediction import Predictor, check_probabilities
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 _INNER_FOLDS = 4
 
 
-class Outcome(NamedTuple):
+class FoldResult(NamedTuple):
     """One fold in one round, all measured on its test rows.
 
     ``noise`` is the score's standard error. ``at_stake`` is the importance of the columns that
@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
 
 class Round(NamedTuple):
     columns: Array
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[FoldResult]
 
 
 class Elimination:
@@ -85,7 +85,7 @@ class Elimination:
 
     def _outcomes(
         self, scores: Sequence[Array], at_stake: Sequence[float], *, is_first: bool
-    ) -> list[Outcome]:
+    ) -> list[FoldResult]:
         held_out = HeldOutScores(self._folds, scores, self._prevalence)
         judged = held_out.judged(self._asked)
         if is_first and all(one.reason for one in judged):
@@ -93,7 +93,7 @@ class Elimination:
         if is_first and (reversal := held_out.reversal()):
             warn(reversal, ReversedScoreWarning)
         pairs = zip(judged, at_stake, strict=True)
-        return [Outcome(one.score, one.auc, one.noise, stake) for one, stake in pairs]
+        return [FoldResult(one.score, one.auc, one.noise, stake) for one, stake in pairs]
 
     def _in_fold(
         self, fold: Fold, inner: tuple[Array, Array], own: Array, shared: Array, following: int

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from rankcut import text
-from rankcut.core.caching import cached
 from rankcut.errors import InputError
 from rankcut.inputs import columns
-from rankcut.results import Array
+from rankcut.support import text
+from rankcut.support.caching import cached
+from rankcut.support.results import Array
 
-_OTHER_CELL_BYTES = 16
+_OTHER_VALUE_BYTES = 16
 
 
 class Features:
@@ -83,7 +83,7 @@ class _Sparse(Features):
 
     @property
     def row_bytes(self) -> int:
-        return int(_OTHER_CELL_BYTES * (1 + self.native.nnz // self.n_rows))
+        return int(_OTHER_VALUE_BYTES * (1 + self.native.nnz // self.n_rows))
 
     def take(self, rows: Array) -> Any:
         return self.native[rows]
@@ -136,7 +136,7 @@ class _Frame(Features):
 
     @property
     def row_bytes(self) -> int:
-        return int(_OTHER_CELL_BYTES * self.n_columns)
+        return int(_OTHER_VALUE_BYTES * self.n_columns)
 
 
 class _Pandas(_Frame):
@@ -216,7 +216,7 @@ def _comparable(column: Any) -> Array | None:
         return np.ascontiguousarray(values)
     try:
         codes = columns.categories(column).codes
-    except Exception:  # cells that hold lists or the like, which each library refuses its own way
+    except Exception:  # values that are lists or the like, which each library refuses its own way
         return None
     return np.where(codes < 0, np.nan, codes)
 

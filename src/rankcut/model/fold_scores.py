@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankcut.analysis.checks import reversed_score
-from rankcut.collection.held_out import HeldOut
+from rankcut.api.held_out import HeldOut
 from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError, UnreachableError
 from rankcut.inference.intervals import interval
@@ -16,7 +15,8 @@ from rankcut.metrics.measure import Measure, measure
 from rankcut.model.folds import Folds
 from rankcut.model.importance.sample import Sample
 from rankcut.model.objective import value_or_worst, worst
-from rankcut.results import Array
+from rankcut.support.results import Array
+from rankcut.words.checks import reversed_score
 
 _RESAMPLES = 200
 _CLEARLY = 1.96  # standard errors

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankcut import text
 from rankcut.errors import InputError, LabelError, ModelError
-from rankcut.inputs import columns, refusals
+from rankcut.inputs import columns, rules
 from rankcut.inputs.request import Request
 from rankcut.inputs.rows import ColumnReader, Rows
 from rankcut.model.fitting import fitted_copy, takes_pairs
@@ -22,8 +21,9 @@ from rankcut.model.truth import (
     unscored_rows,
 )
 from rankcut.model.workers import worker_count
-from rankcut.progress import tracked
-from rankcut.results import Array
+from rankcut.support import text
+from rankcut.support.progress import tracked
+from rankcut.support.results import Array
 
 
 class Fold(NamedTuple):
@@ -167,7 +167,7 @@ def _spelled_out(reader: ColumnReader, counts: Any, size: int, cv: Any) -> Array
         return np.arange(size)
     if not (isinstance(cv, Integral) or hasattr(cv, "split")) or hasattr(cv, "test_fold"):
         raise InputError("With counts, cv must be a number or a splitter, not fixed positions.")
-    repeats = np.nan_to_num(reader.amounts(counts, "counts", refusals.COUNT_RULE), nan=1)
+    repeats = np.nan_to_num(reader.amounts(counts, "counts", rules.COUNTS), nan=1)
     check_repeated(repeats.sum(), size, "Use a sample of the rows.")
     return np.arange(size).repeat(repeats.astype(int))
 

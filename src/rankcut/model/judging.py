@@ -1,14 +1,13 @@
 """Evaluate a fitted model."""
 
+from dataclasses import replace
 from typing import Any
 
-from rankcut.api import check_prevalence
-from rankcut.evaluation import Evaluation
-from rankcut.inputs.load import check_request
+from rankcut.api.evaluation import Evaluation
 from rankcut.inputs.request import NanPolicy, Payoff, Request
 from rankcut.inputs.rows import read_rows
 from rankcut.model.prediction import binary_classes, predictor_of
-from rankcut.model.saturation import hidden_margins, rankings_of
+from rankcut.model.saturation import Scored, hidden_margins, rankings_of
 from rankcut.model.truth import outcomes_beside
 
 
@@ -49,17 +48,23 @@ def evaluate_model(
     True
     """
     binary_classes(model)
-    check_prevalence(prevalence)
     request = Request(
-        y, {}, data, pos_label, sample_weight, counts, cluster, payoff, nan_policy=nan_policy
+        label=y,
+        data=data,
+        pos_label=pos_label,
+        sample_weight=sample_weight,
+        counts=counts,
+        cluster=cluster,
+        prevalence=prevalence,
+        payoff=payoff,
+        nan_policy=nan_policy,
     )
-    check_request(request)
     predictor = predictor_of(model, outcomes_beside(X, request))
     scores = predictor(X)
-    rows = read_rows(request._replace(scores={"score": scores}))
+    rows = read_rows(replace(request, scores={"score": scores}))
     # One who passes model.predict_proba has asked about the probabilities themselves.
     margins = hidden_margins(predictor, X, scores) if predictor.model is model else None
     if margins is not None and rows.kept is not None:
         margins = margins.take(rows.kept)
-    ranking = rankings_of(rows, {"score": margins})["score"]
-    return Evaluation(ranking, rows.labels, rows.left_out, prevalence, predictor.method)
+    ranking = rankings_of(rows, {"score": Scored(scores, predictor.method, margins)})["score"]
+    return Evaluation("score", ranking, rows.labels, rows.left_out, prevalence)

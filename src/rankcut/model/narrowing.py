@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankcut.core.caching import cached
 from rankcut.errors import ModelError
 from rankcut.model.column_parameters import (
     column_references,
@@ -18,16 +17,17 @@ from rankcut.model.features import Features, features_of
 from rankcut.model.fitting import is_estimator, refusing_as, takes_pairs, unfitted_copy
 from rankcut.model.folds import Folds
 from rankcut.model.prediction import Predictor
-from rankcut.results import Array
+from rankcut.support.caching import cached
+from rankcut.support.results import Array
 
 
-class _Layout(NamedTuple):
+class _Encoding(NamedTuple):
     """The columns that some transformers give. ``names`` is empty if they cannot say."""
 
     width: int
     names: list[str]
 
-    def starts_like(self, other: "_Layout", size: int) -> bool:
+    def starts_like(self, other: "_Encoding", size: int) -> bool:
         return self.names[:size] == other.names[:size] if self.names else self.width == other.width
 
 
@@ -91,22 +91,22 @@ class Narrowing:
     def _check_places(self, path: str, before: list[Any], rows: Array, columns: Array) -> None:
         """An encoder or a selector gives fewer columns for a constant, which moves the rest."""
         for name, value in self._references.items():
-            if path in (name, name.rpartition("__")[0]) and (reach := columns_reached(value)):
+            if path in (name, name.rpartition("__")[0]) and (width := columns_reached(value)):
                 whole = self._layout(before, rows, np.arange(self._table.n_columns))
-                if not whole.starts_like(self._layout(before, rows, columns), reach):
+                if not whole.starts_like(self._layout(before, rows, columns), width):
                     raise ModelError(f"{name} refers to places that the steps before it then move.")
 
-    def _layout(self, transformers: list[Any], rows: Array, columns: Array) -> _Layout:
+    def _layout(self, transformers: list[Any], rows: Array, columns: Array) -> _Encoding:
         from sklearn.pipeline import make_pipeline
 
         if not transformers:
-            return _Layout(self._table.n_columns if self._keeps_places else len(columns), [])
+            return _Encoding(self._table.n_columns if self._keeps_places else len(columns), [])
         pipeline = make_pipeline(*unfitted_copy(transformers))
         width = pipeline.fit_transform(self.view(rows, columns), self._folds.labels(rows)).shape[1]
         try:
-            return _Layout(width, list(pipeline.get_feature_names_out()))
+            return _Encoding(width, list(pipeline.get_feature_names_out()))
         except AttributeError:
-            return _Layout(width, [])
+            return _Encoding(width, [])
 
 
 def _steps(

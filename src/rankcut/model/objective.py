@@ -9,14 +9,14 @@ import numpy as np
 from rankcut.core.counts import Counts
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError, UnreachableError
-from rankcut.inference.intervals import settle
+from rankcut.inference.intervals import resolve_measure
 from rankcut.metrics.at_cut import youden
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure, measure
 from rankcut.metrics.needs import absent_class
 from rankcut.metrics.probability import influence_of_mean, mean
 from rankcut.metrics.search import counts_for
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 # Flagging nobody or everybody tells nothing, and these metrics have a value that says so.
 _NO_INFORMATION = {"mcc": 0.0, "positive_likelihood_ratio": 1.0, "negative_likelihood_ratio": 1.0}
@@ -83,12 +83,12 @@ def value_or_worst(ranking: Ranking, asked: Measure) -> tuple[float, str | None]
     A search has to go on past a model that cannot reach the cut.
     """
     try:
-        settled = settle(ranking, asked)
+        resolved = resolve_measure(ranking, asked)
     except UnreachableError:
         return worst(ranking, asked), None
-    if math.isfinite(settled.value):
-        return settled.value, None
-    return finite_value(settled.fixed, ranking), settled.fixed.value(ranking)[1]
+    if math.isfinite(resolved.value):
+        return resolved.value, None
+    return finite_value(resolved.fixed, ranking), resolved.fixed.value(ranking)[1]
 
 
 def finite_value(asked: Measure, ranking: Ranking) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 _ONE_TO_ONE = {
     "Binarizer",
@@ -51,7 +51,7 @@ def steps_of(model: Any, *, exact: bool = False) -> list[Any]:
 
 
 def is_one_to_one(step: Any) -> bool:
-    """Whether each cell that a step gives is decided by the same cell of its input."""
+    """Whether each value that a step gives is decided by the same value of its input."""
     kind = exact_type(step)
     return kind in _ONE_TO_ONE or (kind == "FunctionTransformer" and step.func is None)
 

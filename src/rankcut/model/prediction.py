@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankcut import text
 from rankcut.errors import LabelError, ModelError
 from rankcut.inputs import columns
 from rankcut.inputs.labels import Outcomes
 from rankcut.model.pipelines import library_of
-from rankcut.results import Array
+from rankcut.support import text
+from rankcut.support.results import Array
 
 _METHODS = ("predict_proba", "decision_function")
 _ROUNDING = 1e-4
@@ -57,7 +57,7 @@ def n_rows(X: Any) -> int:
 
 
 def predictor_of(model: Any, truth: Outcomes, *, order_only: bool = False) -> Predictor:
-    """Check a model against the labels, and settle how to score with it.
+    """Check a model against the labels, and decide how to score with it.
 
     With ``order_only`` decision values come first, since probabilities tie where they saturate.
     """

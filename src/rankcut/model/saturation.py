@@ -1,15 +1,16 @@
 """Probabilities that reach exactly 0 or 1 tie rows which the model itself still orders."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rankcut.core.ranking import Ranking
+from rankcut.core.scale import ScoreScale
 from rankcut.inputs.memory import dataset_of
 from rankcut.inputs.rows import Rows
 from rankcut.metrics.rank import roc_auc
 from rankcut.model.prediction import Predictor
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 
 def hidden_margins(predictor: Predictor, X: Any, scores: Array) -> Array | None:
@@ -24,13 +25,24 @@ def hidden_margins(predictor: Predictor, X: Any, scores: Array) -> Array | None:
     return None if (np.diff(scores[margins.argsort()]) < -1e-6).any() else margins
 
 
-def rankings_of(rows: Rows, margins: dict[str, Array | None]) -> dict[str, Ranking]:
-    """By model, each with a finer one where ``margins`` for the same rows change its AUC."""
-    rankings = dataset_of(rows).rankings
-    if all(some is None for some in margins.values()):
-        return rankings
-    scores = {m: rows.scores[m] if some is None else some for m, some in margins.items()}
-    for model, finer in dataset_of(rows._replace(scores=scores)).rankings.items():
-        if all(map(len, finer.classes)) and abs(roc_auc(finer) - roc_auc(rankings[model])) > 1e-12:
-            rankings[model] = Ranking(*rankings[model].classes, finer=finer)
-    return rankings
+class Scored(NamedTuple):
+    """A model's scores, the method that gave them, and the margins that they hide, if any."""
+
+    scores: Array
+    method: str | None
+    margins: Array | None
+
+
+def rankings_of(rows: Rows, scored: dict[str, Scored]) -> dict[str, Ranking]:
+    """By model, each with a finer one where its margins, for the same rows, change its AUC."""
+    coarse = fine = dataset_of(rows).rankings
+    if any(one.margins is not None for one in scored.values()):
+        margins = {m: rows.scores[m] if o.margins is None else o.margins for m, o in scored.items()}
+        fine = dataset_of(rows._replace(scores=margins)).rankings
+    found = {}
+    for model, ranking in coarse.items():
+        may_differ = fine is not coarse and all(map(len, ranking.classes))
+        differs = may_differ and abs(roc_auc(fine[model]) - roc_auc(ranking)) > 1e-12
+        scale, finer = ScoreScale(scored[model].method), fine[model] if differs else None
+        found[model] = Ranking(*ranking.classes, ranking.design, scale, finer=finer)
+    return found

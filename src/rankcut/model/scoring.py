@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rankcut.api import check_prevalence, evaluate
+from rankcut.api.evaluating import evaluate
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError, ModelError, UnreachableError, warn
 from rankcut.inference.assurance import resolve
-from rankcut.inputs.load import check_request
 from rankcut.inputs.request import Payoff, Request
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure
@@ -75,8 +74,7 @@ def scorer(
             raise InputError(f'Name what to score at this cut: rk.scorer("recall", at={metric!r}).')
         at, metric = metric, str(metric.aim.name)
     asked = objective(metric, at, options)
-    check_prevalence(prevalence)
-    check_request(Request(None, {}, payoff=payoff))
+    Request(prevalence=prevalence, payoff=payoff)  # refused now, and not once in every fold
     needs = asked.metric.needs + (asked.cut.aim.needs if asked.cut else ())
     if payoff is None and "payoff" in needs:
         raise InputError("Scoring by money needs a payoff: pass payoff=rk.Payoff(...).")
@@ -142,7 +140,7 @@ def _asked(arguments: dict[str, Any]) -> Measure:
 
 def _ranking(y_true: Any, scores: Any, arguments: dict[str, Any]) -> Ranking:
     given = {name: value for name, value in arguments.items() if name in _OF_THE_ROWS}
-    return evaluate(y_true, scores, **given).ranking
+    return evaluate(y_true, scores, **given)._ranking
 
 
 def _flags_meet_limits(ranking: Ranking, cut: Cut) -> bool:

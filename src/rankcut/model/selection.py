@@ -8,12 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rankcut import text
-from rankcut.api import check_prevalence
-from rankcut.display import Display, Displayed
 from rankcut.errors import InputError
 from rankcut.inference.differences import across_folds
-from rankcut.inference.options import IntervalOptions, Seed
+from rankcut.inference.options import IntervalOptions
 from rankcut.inputs.request import NanPolicy, Payoff, Request
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.registry import METRICS, Metric
@@ -23,8 +20,10 @@ from rankcut.model.fold_scores import standard_error
 from rankcut.model.folds import Folds, check_fittable
 from rankcut.model.importance.permutation import check_repeats
 from rankcut.model.objective import objective
-from rankcut.progress import tracked
-from rankcut.results import Array, Estimate, frame
+from rankcut.support import text
+from rankcut.support.display import Display, Displayed
+from rankcut.support.progress import tracked
+from rankcut.support.results import Array, Estimate, Seed, frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,7 +60,7 @@ class Selection(Displayed):
     metric: str
     has_skill: bool
 
-    def display(self) -> Display:
+    def _display(self) -> Display:
         metric = METRICS[self.metric]
         show = metric.show
         above = [
@@ -136,10 +135,17 @@ def select_features(
     ['income', 'debt']
     """
     check_fittable(model)
-    check_prevalence(prevalence)
     asked, how = objective(metric, at, options), IntervalOptions(confidence_level, rng=rng)
     request = Request(
-        y, {}, data, pos_label, sample_weight, counts, cluster, payoff, nan_policy=nan_policy
+        label=y,
+        data=data,
+        pos_label=pos_label,
+        sample_weight=sample_weight,
+        counts=counts,
+        cluster=cluster,
+        prevalence=prevalence,
+        payoff=payoff,
+        nan_policy=nan_policy,
     )
     table, folds = features_of(X), Folds(X, request, cv, groups, params)
     names, sizes = distinct_names(table), _sizes(table.n_columns, step)

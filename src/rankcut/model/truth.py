@@ -8,7 +8,6 @@ from rankcut.core.scores import COUNT
 from rankcut.errors import InputError, LimitError
 from rankcut.inputs import columns
 from rankcut.inputs.labels import Outcomes, outcomes
-from rankcut.inputs.load import check_request
 from rankcut.inputs.request import Request
 from rankcut.inputs.rows import ColumnReader, Rows, read_rows
 from rankcut.model.prediction import n_rows
@@ -46,7 +45,6 @@ def outcomes_of(y: Any, pos_label: Any) -> Outcomes:
 
 def unscored_rows(X: Any, request: Request) -> Rows:
     """The checked rows of a request that has no scores yet. ``kept`` is always filled in."""
-    check_request(request)
     rows = read_rows(request)
     return rows._replace(kept=np.arange(n_rows(X))) if rows.kept is None else rows
 

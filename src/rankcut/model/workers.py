@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 from rankcut.errors import InputError
-from rankcut.threads import pool_size
+from rankcut.support.threads import pool_size
 
 Map: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 

@@ -1,15 +1,16 @@
 """Charts of an evaluation or a collection. Each takes ``ax`` and returns it, or a Figure."""
 
 from rankcut.plot import importing  # noqa: F401  (first, before anything imports matplotlib)
-from rankcut.plot.cells import confusion, ranked
 from rankcut.plot.curves import ks, precision_recall, roc
 from rankcut.plot.decisions import calibration, net_benefit, profit
 from rankcut.plot.features import importance, selection
 from rankcut.plot.forest import segments
 from rankcut.plot.gains import gain, lift
+from rankcut.plot.matrix import confusion
 from rankcut.plot.pages import dashboard, sheet
 from rankcut.plot.saving import save_figure
 from rankcut.plot.scores import distributions, thresholds
+from rankcut.plot.squares import ranked
 
 __all__ = [
     "calibration",

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FixedFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from rankcut.analysis.distributions import Bins
 from rankcut.plot import layout, lettering
 from rankcut.plot.style import GRID, GUIDE, INK, LABEL_SIZE, MUTED, PAPER, SMALL_SIZE
+from rankcut.tables.distributions import HistogramBins
 
 # So that a curve along the edge is not cut in half.
 _OVERHANG = 0.015
@@ -79,11 +79,11 @@ def shares(axis: Axis) -> None:
     scale(axis, 0, 1, percent=True)
 
 
-def scores(ax: Axes, bins: Bins, thresholds: list[float]) -> None:
+def scores(ax: Axes, bins: HistogramBins, thresholds: list[float]) -> None:
     """Scores across, widened to any threshold that lies not far outside them."""
     low, high = bins.edges[0], bins.edges[-1]
-    reach = 5 * (high - low)
-    near = [t for t in thresholds if (0 if bins.is_log else low - reach) < t < high + reach]
+    margin = 5 * (high - low)
+    near = [t for t in thresholds if (0 if bins.is_log else low - margin) < t < high + margin]
     low, high = min([low, *near]), max([high, *near])
     if not bins.is_log:
         scale(ax.xaxis, low, high)
@@ -96,7 +96,7 @@ def scores(ax: Axes, bins: Bins, thresholds: list[float]) -> None:
     ax.xaxis.set_minor_locator(NullLocator())
 
 
-def ratings(ax: Axes, bins: Bins, shift: float) -> None:
+def ratings(ax: Axes, bins: HistogramBins, shift: float) -> None:
     """Tick the whole numbers that occur, ``shift`` to the right of where they are."""
     levels = bins.edges[:-1]
     widest = max(lettering.width(f"{level:.0f}", SMALL_SIZE) for level in levels)

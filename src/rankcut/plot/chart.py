@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from rankcut import text
-from rankcut.analysis.bands import band_table
+from rankcut.api.evaluation import Evaluation
+from rankcut.api.point import Point
 from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError
-from rankcut.evaluation import Evaluation
-from rankcut.inference import design
-from rankcut.inference.options import IntervalOptions, Seed
-from rankcut.metrics.measure import measure
+from rankcut.inference import information
+from rankcut.inference.options import IntervalOptions
+from rankcut.metrics.measure import measure, measures
 from rankcut.metrics.needs import absent_class
 from rankcut.metrics.registry import BOTH, METRICS
 from rankcut.plot import layout, lettering, style
@@ -27,15 +27,15 @@ from rankcut.plot.series import (
     MovingCut,
     Result,
     Series,
-    as_grid,
     bound_notes,
-    estimates_of,
-    point_of,
+    measured_of,
+    points_of,
     series_of,
     value_at,
 )
-from rankcut.point import Point
-from rankcut.results import Array, Estimate
+from rankcut.support import text
+from rankcut.support.results import Array, Estimate, Seed
+from rankcut.tables.bands import band_table
 
 BAND_GRID = 100
 BAND_RESAMPLES = 1000
@@ -78,23 +78,18 @@ class Chart:
         size: tuple[float, float] = layout.CHART_SIZE,
         refuse: Callable[[Ranking], None] | None = None,
     ) -> None:
-        self.grid, self.at = as_grid(result), at
-        self.options = IntervalOptions(confidence_level, rng=rng)
-        self.band_options = IntervalOptions(confidence_level, None, BAND_RESAMPLES, rng)
-        self.series, self.notes = series_of(self.grid, most)
+        self.measured, self.at = measured_of(result, IntervalOptions(confidence_level, rng=rng)), at
+        self.options = self.measured.options
+        self.band_options = replace(self.options, n_resamples=BAND_RESAMPLES)
+        self.series, self.notes = series_of(self.measured.members, most)
         if refuse:
             self._leave_out_refused(refuse)
-        self._points = {
-            member: point_of(self.grid, member, at)
-            for one in self.series
-            for member in one.members
-            if at is not None
-        }
+        self._points = {} if at is None else points_of(self.measured.members, self.series, at)
         self.ax = layout.axes_or_new(ax, size)
         drawn = [line.style_index for line in self.ax.lines if isinstance(line, Curve)]
         self._first_style = max(drawn, default=-1) + 1
         self.is_single = len(self.series) == 1 and not self.series[0].is_folds and not drawn
-        few = len(self.series) <= _MOST_BANDS and self.grid.relation != "folds"
+        few = len(self.series) <= _MOST_BANDS and not self.series[0].is_folds
         self.has_bands = few if band is None else band
         self._named: dict[int, Entry] = {}
         self._others: dict[str, Entry] = {}
@@ -105,10 +100,10 @@ class Chart:
         for one in self.series:
             try:
                 for member in one.members:
-                    refuse(member.ranking)
+                    refuse(member._ranking)
             except NotApplicableError as error:
-                errors[one.model] = error
-        self.series = [one for one in self.series if one.model not in errors]
+                errors[one.key.model] = error
+        self.series = [one for one in self.series if one.key.model not in errors]
         if not self.series:
             raise next(iter(errors.values()))
         self._explain(dict.fromkeys(errors, "the scores are not probabilities"))
@@ -127,7 +122,7 @@ class Chart:
         reasons = {}
         for one in self.series:
             for member in one.members:
-                if reason := undefined(member.ranking):
+                if reason := undefined(member._ranking):
                     reasons[f"a fold of {one.name}" if one.is_folds else one.name] = reason
                 else:
                     yield one, member
@@ -180,10 +175,10 @@ class Chart:
 
     def guide_colour(self, one: Series) -> str:
         """Grey, unless each segment has a reference line of its own."""
-        return str(self.look(one)["color"]) if self.grid.relation == "disjoint" else style.GUIDE
+        return style.GUIDE if one.key.part is None else str(self.look(one)["color"])
 
     def wants_band(self, member: Evaluation) -> bool:
-        reason = self.has_bands and design.too_little(member.ranking, BOTH)
+        reason = self.has_bands and information.too_little(member._ranking, BOTH)
         if reason and self.is_single:
             self.notes.append(f"No band: {reason}.")
         return self.has_bands and not reason
@@ -198,7 +193,7 @@ class Chart:
         """Shade the band of each named metric, taken at fixed thresholds."""
         step: Any = "post" if x == "threshold" else None
         points = 3 * BAND_GRID if step else BAND_GRID
-        ranking = member.ranking if step else member.ranking.finer or member.ranking
+        ranking = member._ranking if step else member._ranking.finest
         ends = band_table(ranking, "thresholds", points, self.band_options)
         for name, colour in colours.items():
             low, high = ends[f"{name}_low"], ends[f"{name}_high"]
@@ -211,20 +206,22 @@ class Chart:
     def figures(self, one: Series, metric: str) -> str:
         """A metric for the legend: with its interval, or its mean over the folds."""
         if one.is_folds:
-            return f": mean {text.number(self.grid.fold_values(one.model, measure(metric)).mean())}"
-        if self.is_single or not self.has_bands:
-            return f": {text.number(measure(metric).value(one.members[0].ranking)[0])}"
-        return f": {estimates_of(one.members[0], [metric], self.options)[metric]}"
+            return f": mean {self._estimate(one, metric, with_interval=False)}"
+        return (
+            f": {self._estimate(one, metric, with_interval=self.has_bands and not self.is_single)}"
+        )
+
+    def _estimate(self, one: Series, metric: str, *, with_interval: bool) -> Estimate:
+        if with_interval:
+            return self.measured.estimates(one.key, measures(metric, None))[metric]
+        return self.measured.members.value(one.key, measure(metric))
 
     def title(self, chart: str, metric: str, called: str) -> str:
         """The chart's name, with the metric's value if there is just one."""
-        self.notes += bound_notes(self.grid, metric)
+        self.notes += bound_notes(self.measured.members, metric)
         if not self.is_single:
             return f"{chart}, with {called}"
-        member = self.series[0].members[0]
-        found = Estimate(measure(metric).value(member.ranking)[0])
-        if self.has_bands:
-            found = estimates_of(member, [metric], self.options)[metric]
+        found = self._estimate(self.series[0], metric, with_interval=self.has_bands)
         return chart if math.isnan(found.value) else f"{chart}: {called} {found}"
 
     def point(self, member: Evaluation) -> Point | None:
@@ -285,7 +282,7 @@ class Chart:
 
 def _figure(point: Point, name: str) -> str:
     if name == "threshold":
-        return f"score ≥ {point.threshold_text}"
+        return point._ranking.scale.rule(point.threshold_text, typeset=True)
     value = value_at(point, name)
     shown = text.percent(value) if METRICS[name].is_share else text.number(value, 2)
     return f"{ {'share': 'top', 'fpr': 'FPR'}.get(name, name) } {shown}"

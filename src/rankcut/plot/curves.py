@@ -3,33 +3,32 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from rankcut import text
-from rankcut.analysis.bands import band_table
-from rankcut.analysis.curves import outline_thresholds
-from rankcut.analysis.stops import metrics_at
-from rankcut.evaluation import Evaluation
-from rankcut.inference.options import Seed
+from rankcut.api.evaluation import Evaluation
+from rankcut.api.point import Point
 from rankcut.metrics.cut import KS_POINT
 from rankcut.plot import axis, style
 from rankcut.plot.background import suits_background
 from rankcut.plot.chart import BAND_GRID, Chart, lacking
-from rankcut.plot.series import At, Result, Series, point_at, value_at
-from rankcut.point import Point
-from rankcut.results import Table
+from rankcut.plot.series import At, Result, Series, value_at
+from rankcut.support import text
+from rankcut.support.results import Seed, Table
+from rankcut.tables.bands import band_table
+from rankcut.tables.curves import thinned_thresholds
+from rankcut.tables.stops import metrics_at
 
 SHARE_LABEL = "Share of rows taken from the top"
-_OUTLINE = 600
+_CURVE_POINTS = 600
 
 
-def outline(member: Evaluation, names: list[str], *points: Point | None) -> Table:
+def traced(member: Evaluation, names: list[str], *points: Point | None) -> Table:
     """Metrics from flagging nobody on, at enough thresholds to trace them through ``points``."""
-    ranking = member.ranking
+    ranking = member._ranking
     through = [ranking.neighbours(point.threshold)[1] for point in points if point is not None]
     if ranking.finer:
         shares = [value_at(point, "share") for point in points if point is not None]
         ranking = ranking.finer
         through = [*ranking.thresholds_reaching(np.array(shares))]
-    thresholds = outline_thresholds(ranking, _OUTLINE)
+    thresholds = thinned_thresholds(ranking, _CURVE_POINTS)
     extra = np.array([score for score in through if score is not None], thresholds.dtype)
     return metrics_at(ranking, np.union1d(thresholds, extra)[::-1], names)
 
@@ -70,11 +69,11 @@ def roc(
     """
     chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
     for one, member in chart.members(lacking("roc_auc")):
-        table = outline(member, ["fpr", "recall"], chart.point(member))
+        table = traced(member, ["fpr", "recall"], chart.point(member))
         chart.curve(one, table["fpr"], table["recall"], chart.figures(one, "roc_auc"))
         chart.guide([0, 1], [0, 1], "Chance")
         if chart.wants_band(member):
-            ends = band_table(member.ranking, "roc", BAND_GRID, chart.band_options)
+            ends = band_table(member._ranking, "roc", BAND_GRID, chart.band_options)
             chart.shade(one, ends["fpr"], ends["low"], ends["high"])
         chart.dot(one, member, "fpr", "recall", "recall", "fpr")
     title = chart.title("ROC curve", "roc_auc", "AUC")
@@ -118,7 +117,7 @@ def precision_recall(
     chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
     order = -1 if transpose else 1
     for one, member in chart.members(lacking("average_precision")):
-        table = outline(member, ["recall", "precision"], chart.point(member))
+        table = traced(member, ["recall", "precision"], chart.point(member))
         # Each precision holds over the recall that its threshold adds, so none is invented at 0.
         steps = table["recall"].repeat(2)[1:-1], table["precision"][1:].repeat(2)
         x, y = steps[::order]
@@ -126,7 +125,7 @@ def precision_recall(
         x, y = ([0, 1], [member.prevalence] * 2)[::order]
         chart.guide(x, y, "Chance", color=chart.guide_colour(one))
         if chart.wants_band(member):
-            ends = band_table(member.ranking, "precision_recall", BAND_GRID, chart.band_options)
+            ends = band_table(member._ranking, "precision_recall", BAND_GRID, chart.band_options)
             chart.shade(one, ends["recall"], ends["low"], ends["high"], swap=transpose)
         across, up = ("recall", "precision")[::order]
         chart.dot(one, member, across, up, "precision", "recall")
@@ -158,8 +157,8 @@ def ks(
     """
     chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
     for one, member in chart.members(lacking("ks")):
-        widest = point_at(member, KS_POINT)
-        table = outline(member, ["share", "recall", "fpr"], widest, chart.point(member))
+        widest = member.at(KS_POINT)
+        table = traced(member, ["share", "recall", "fpr"], widest, chart.point(member))
         (_classes_of_one if chart.is_single else _classes_of_many)(chart, one, table)
         if chart.wants_band(member):
             colours = (style.POSITIVE, style.NEGATIVE)

@@ -8,22 +8,21 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Polygon
 
-from rankcut import text
-from rankcut.analysis.distributions import distribution_table
-from rankcut.analysis.net_benefit import net_benefit_table
-from rankcut.analysis.reliability import reliability_table
+from rankcut.api.evaluation import Evaluation
 from rankcut.errors import quietly
-from rankcut.evaluation import Evaluation
-from rankcut.inference.options import Seed
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.needs import require, require_probabilities
 from rankcut.metrics.registry import METRICS
 from rankcut.plot import axis, style
 from rankcut.plot.background import suits_background
 from rankcut.plot.chart import Chart
-from rankcut.plot.curves import SHARE_LABEL, outline
-from rankcut.plot.series import At, Result, Series, point_at, value_at
-from rankcut.results import Table
+from rankcut.plot.curves import SHARE_LABEL, traced
+from rankcut.plot.series import At, Result, Series, value_at
+from rankcut.support import text
+from rankcut.support.results import Seed, Table
+from rankcut.tables.distributions import distribution_table
+from rankcut.tables.net_benefit import net_benefit_table
+from rankcut.tables.reliability import reliability_table
 
 # The share of the chart's height, under the curve, that shows where the scores lie.
 _STRIP = 0.14
@@ -60,10 +59,10 @@ def calibration(
     for one, member in chart.members():
         count = min(max(member.n_rows // 10, 3), 10) if bins is None else bins
         with quietly():
-            table = reliability_table(member.ranking, count, method, chart.band_options)
+            table = reliability_table(member._ranking, count, method, chart.band_options)
         (_binned if method == "quantile" else _isotonic)(chart, one, table)
-        reach = [table["predicted"], table["observed"], table["high"] * chart.has_bands]
-        highest = max(highest, np.nanmax(reach))
+        drawn = [table["predicted"], table["observed"], table["high"] * chart.has_bands]
+        highest = max(highest, np.nanmax(drawn))
     highest = 1 if highest > 0.7 or not highest else 1.08 * highest
     chart.guide([0, highest], [0, highest], "Perfect")
     for one, member in chart.members():
@@ -96,7 +95,7 @@ def _isotonic(chart: Chart, one: Series, table: Table) -> None:
 
 def _strip(chart: Chart, one: Series, member: Evaluation, highest: float) -> None:
     edges = np.linspace(0, highest, 51)
-    shares = distribution_table(member.ranking, edges)["share"]
+    shares = distribution_table(member._ranking, edges)["share"]
     heights = np.pad(shares.repeat(2), 1) / shares.max() * 0.85
     colour = style.GUIDE if chart.is_single else chart.look(one)["color"]
     corners = np.column_stack([edges.repeat(2), (heights - 1) * _STRIP * highest])
@@ -138,7 +137,7 @@ def net_benefit(
         thresholds = np.arange(1, 100) / 100 * max(_last_risk(m) for _, m in chart.members())
     for one, member in chart.members():
         with quietly():
-            table = net_benefit_table(member.ranking, thresholds, chart.band_options)
+            table = net_benefit_table(member._ranking, thresholds, chart.band_options)
         table = {name: values[table["threshold"].argsort()] for name, values in table.items()}
         risks = table["threshold"]
         chart.curve(one, risks, table["net_benefit"], marker="o" if len(risks) == 1 else "")
@@ -157,7 +156,7 @@ def net_benefit(
 
 def _last_risk(member: Evaluation) -> float:
     """A little past the risk above which the model flags next to nobody."""
-    few = member.ranking.thresholds_reaching(np.array([member.prevalence / 5]))[0]
+    few = member._ranking.thresholds_reaching(np.array([member.prevalence / 5]))[0]
     return min(max(1.5 * float(few), 3 * member.prevalence), 1) or 1
 
 
@@ -197,8 +196,8 @@ def profit(
     )
     tables, marked = [], []
     for one, member in chart.members():
-        best, point = point_at(member, Cut(maximize="profit")), chart.point(member)
-        tables.append(table := outline(member, ["share", "profit"], best, point))
+        best, point = member.at(Cut(maximize="profit")), chart.point(member)
+        tables.append(table := traced(member, ["share", "profit"], best, point))
         marked += [value_at(point, "profit")] if point else []
         chart.curve(one, table["share"], table["profit"])
         colour = chart.guide_colour(one)

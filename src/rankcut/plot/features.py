@@ -1,59 +1,23 @@
 """Which features a model leans on, and how few of them it needs."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from rankcut import text
 from rankcut.errors import InputError
-from rankcut.metrics.registry import METRICS
+from rankcut.findings.importance import NamedImportance, ends_of, importance_measures, metric_label
 from rankcut.plot import axis, layout, lettering, style
 from rankcut.plot.background import suits_background
 from rankcut.plot.heading import Entry, head, name_panel
-from rankcut.results import Array
+from rankcut.support import text
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _ROW = 20
-_ENDS = ("importance", "low", "high")
-
-
-class Importance(NamedTuple):
-    """One measure of importance, and what to call it."""
-
-    name: str
-    table: "pd.DataFrame"
-
-
-def _metric_label(name: object) -> str:
-    return METRICS[name].label if isinstance(name, str) and name in METRICS else str(name)
-
-
-def importance_measures(*tables: Any) -> list[Importance]:
-    """Check tables of importance, and split any that holds several metrics."""
-    found = []
-    for table in tables:
-        columns = getattr(table, "columns", None)
-        if getattr(columns, "nlevels", 1) == 2:
-            parts = [(metric, table[metric]) for metric in table.columns.unique(0)]
-        else:
-            parts = [(getattr(table, "attrs", {}).get("metric"), table)]
-        for metric, part in parts:
-            if not hasattr(part, "iloc") or "importance" not in getattr(part, "columns", ()):
-                raise InputError(
-                    "Importance must be a table from rk.permutation_importance or "
-                    f"rk.builtin_importance, but this {type(table).__name__} is not."
-                )
-            shuffled = "Permutation importance" if "std" in part else "Built-in importance"
-            name = f"{_metric_label(metric)} lost" if metric else shuffled
-            found.append(Importance(name, part))
-    if not all(len(one.table) for one in found):
-        raise InputError("The table of importance has no features.")
-    return found
 
 
 @suits_background
@@ -104,7 +68,9 @@ def importance(
     if len(shown) == 1:
         _bars(ax, first, style.POSITIVE)
     else:
-        _side_by_side(ax, [Importance(m.name, t) for m, t in zip(measures, shown, strict=True)])
+        _side_by_side(
+            ax, [NamedImportance(m.name, t) for m, t in zip(measures, shown, strict=True)]
+        )
     return ax
 
 
@@ -112,7 +78,7 @@ def _aligned(table: "pd.DataFrame", features: Any) -> "pd.DataFrame":
     return table[~table.index.duplicated()].reindex(features)
 
 
-def _side_by_side(ax: Axes, measures: list[Importance]) -> None:
+def _side_by_side(ax: Axes, measures: list[NamedImportance]) -> None:
     labels = ax.get_yticklabels()
     names, size = [label.get_text() for label in labels], float(labels[0].get_fontsize())
     panels = layout.split(ax, len(measures), columns=len(measures), gap=(24, 0), least=0)
@@ -123,14 +89,6 @@ def _side_by_side(ax: Axes, measures: list[Importance]) -> None:
         name_panel(panel, one.name)
         _bars(panel, one.table, style.POSITIVE if "std" in one.table else style.GUIDE)
     axis.name_rows(panels[0], names, size)
-
-
-def ends_of(table: "pd.DataFrame") -> Array:
-    """Importance, low and high by row. pandas' reindex would swap the process's warning filters."""
-    absent = np.full(len(table), np.nan)
-    return np.column_stack(
-        [table[name].to_numpy(float) if name in table else absent for name in _ENDS]
-    )
 
 
 def _bars(ax: Axes, table: "pd.DataFrame", colour: str) -> None:
@@ -193,7 +151,7 @@ def selection(result: Any, *, ax: Axes | None = None) -> Axes:
     names = lettering.all_shortened(result.features[:8], 110, style.NOTE_SIZE)
     notes = [f"Kept: {', '.join(names)}{f' and {count - 8} more' * (count > 8)}."] * bool(count)
     head(ax, f"Feature selection: {text.plural(count, 'feature')} chosen", entries, notes)
-    axis.frame(ax, "Features kept", _metric_label(result.metric))
+    axis.frame(ax, "Features kept", metric_label(result.metric))
     axis.scale(ax.yaxis, *ax.get_ylim())
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     return ax

@@ -2,22 +2,22 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
 
-from rankcut import text
-from rankcut.collection.grid import Grid, Key
-from rankcut.inference.options import IntervalOptions, Seed
+from rankcut.api.members import Key
+from rankcut.findings.measured import Measured
+from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.measure import Measure, measure
 from rankcut.metrics.registry import Metric
 from rankcut.plot import axis, layout, lettering, style
 from rankcut.plot.background import suits_background
 from rankcut.plot.figures import SingleChart
 from rankcut.plot.heading import Entry, head
-from rankcut.plot.series import MOST_SERIES, At, Result, as_grid, bound_notes, largest_parts
-from rankcut.results import Estimate
+from rankcut.plot.series import MOST_SERIES, At, Result, bound_notes, called, measured_of
+from rankcut.support import text
+from rankcut.support.results import Estimate, Seed
 
 # A row's name, and its estimate for each model.
 Row = tuple[str, list[Estimate]]
@@ -58,53 +58,51 @@ def segments(
     >>> [label.get_text() for label in rk.plot.segments(parts).get_yticklabels()]
     ['north', 'south', 'All rows']
     """
-    grid, asked = as_grid(result), measure(metric, at, **options)
-    how = IntervalOptions(confidence_level, None, n_resamples, rng)
-    models = grid.models[:MOST_SERIES] if grid.parts else grid.models[:1]
+    measured = measured_of(result, IntervalOptions(confidence_level, None, n_resamples, rng))
+    members, asked = measured.members, measure(metric, at, **options)
+    models = members.models[: MOST_SERIES if members.parts else 1]
     most = min(_MOST_ROWS, _MOST_MARKS // len(models))
     if isinstance(ax, Axes) and not isinstance(ax.figure, SingleChart):
         most = min(most, max(int(layout.size_of(ax)[1] / (12 + 4 * len(models))) - 2, 2))
-    rows, notes = _rows(grid, models, asked, how, most)
+    rows, notes = _rows(measured, models, asked, most)
     ax = layout.axes_or_new(ax)
     layout.grow(ax, max(len(rows) * (12 + 7 * len(models)), 80) - layout.size_of(ax)[1])
-    noun = {"paired": "model", "disjoint": "segment", "folds": "fold"}[grid.relation]
-    by = grid.by_clause or f" by {noun}"
     entries = [Entry(style.Line([], [], **_look(i)), name, " ") for i, name in enumerate(models)]
-    notes.append(f"Bars are {text.level(confidence_level)} intervals.")
-    notes += bound_notes(grid, metric)
+    notes.append(f"Bars are {text.level(measured.options.confidence_level)} intervals.")
+    notes += bound_notes(members, metric)
     axis.frame(ax, asked.metric.label, grid="x")
     axis.names_down(ax, [name for name, _ in rows])
-    head(ax, text.printable(asked.metric.label + by), entries * (len(models) > 1), notes)
-    _draw(ax, rows, asked.metric, has_total=bool(grid.parts))
+    head(
+        ax,
+        text.printable(f"{asked.metric.label} {members.by_clause}"),
+        entries * (len(models) > 1),
+        notes,
+    )
+    _draw(ax, rows, asked.metric, has_total=bool(members.parts))
     return ax
 
 
 def _rows(
-    grid: Grid, models: list[str], asked: Measure, how: IntervalOptions, most: int
+    measured: Measured, models: list[str], asked: Measure, most: int
 ) -> tuple[list[Row], list[str]]:
     """The rows to draw, ending with the whole if there are parts, and notes on the rest."""
+    members = measured.members
+    applicable = members.applicable({"": asked})
 
-    def estimates(some: Grid) -> dict[Key, Estimate]:
-        return {k: e.get("", _UNFIT) for k, e in some.estimates({"": asked}, how).items()}
+    def estimates(some: list[str], part: Hashable = None) -> list[Estimate]:
+        return [measured.estimates(Key(m, part), applicable[m]).get("", _UNFIT) for m in some]
 
-    if not grid.parts:
-        found = estimates(Grid.paired({m: grid.overall[m] for m in grid.models[:most]}))
-        notes = [f"The first {most} of {len(grid.models)} models."] * (len(grid.models) > most)
-        return [(key.model, [one]) for key, one in found.items()], notes
-    is_folds = grid.relation == "folds"
-    parts: list[Hashable] = grid.parts[:most] if is_folds else largest_parts(grid, most)
-    cells = {Key(m, part): grid.cells[Key(m, part)] for part in parts for m in models}
-    by_cell = replace(grid, cells=cells).cell_estimates({"": asked}, how)
-    found = {key: some.get("", _UNFIT) for key, some in by_cell.items()}
-    rows = [(grid.name_of(part), [found[Key(m, part)] for m in models]) for part in parts]
-    if len(grid.parts) > _IN_OWN_ORDER and not is_folds:
-        rows.sort(key=lambda row: math.inf if math.isnan(row[1][0].value) else -row[1][0].value)
-    whole = estimates(grid if is_folds else Grid.paired(grid.overall))
-    rows.append(("Mean" if is_folds else "All rows", [whole[Key(m, None)] for m in models]))
-    which = f"The first {most} of" if is_folds else f"The {most} largest of"
-    notes = [f"{which} {len(grid.parts):,}."] * (len(grid.parts) > most)
-    more_models = len(grid.models) > len(models)
-    return rows, notes + [f"The first {len(models)} of {len(grid.models)} models."] * more_models
+    if members.parts:
+        parts, notes = members.shown_parts(most)
+        rows = [(members.name_of(part), estimates(models, part)) for part in parts]
+        if len(members.parts) > _IN_OWN_ORDER and not members.are_repeats:
+            rows.sort(key=lambda row: math.inf if math.isnan(row[1][0].value) else -row[1][0].value)
+        rows.append((members.whole_name, estimates(models)))
+    else:
+        models, notes = members.models[:most], []
+        rows = [(called(members, Key(model)), estimates([model])) for model in models]
+    more_models = [f"The first {len(models)} of {len(members.models)} models."]
+    return rows, notes + more_models * (models != members.models)
 
 
 def _look(index: int) -> style.Look:

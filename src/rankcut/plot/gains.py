@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from rankcut import text
-from rankcut.analysis.bands import band_table
-from rankcut.analysis.gains import gains_table
-from rankcut.analysis.squares import positives_in_top
+from rankcut.api.evaluation import Evaluation
 from rankcut.errors import InputError
-from rankcut.evaluation import Evaluation
-from rankcut.inference.options import Seed
 from rankcut.plot import axis, style
 from rankcut.plot.background import suits_background
 from rankcut.plot.chart import BAND_GRID, Chart, lacking
-from rankcut.plot.curves import SHARE_LABEL, finish_shares, outline
+from rankcut.plot.curves import SHARE_LABEL, finish_shares, traced
 from rankcut.plot.series import At, Result, Series, value_at
+from rankcut.support import text
+from rankcut.support.results import Seed
+from rankcut.tables.bands import band_table
+from rankcut.tables.gains import gains_table
+from rankcut.tables.squares import positives_in_top
 
 # Nearer the top than this, lift rests on few rows and would set the scale for the whole curve.
 _FIRST_SHARE = 0.01
@@ -46,13 +46,13 @@ def gain(
     """
     chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
     for one, member in chart.members(lacking("recall")):
-        table = outline(member, ["share", "recall"], chart.point(member))
+        table = traced(member, ["share", "recall"], chart.point(member))
         chart.curve(one, table["share"], table["recall"])
         chart.guide([0, 1], [0, 1], "Random")
         look = {"linestyle": style.DOTTED, "linewidth": 1.3, "color": chart.guide_colour(one)}
         chart.guide([0, member.prevalence, 1], [0, 1, 1], "Perfect", **look)
         if chart.wants_band(member):
-            ends = band_table(member.ranking, "gain", BAND_GRID, chart.band_options)
+            ends = band_table(member._ranking, "gain", BAND_GRID, chart.band_options)
             chart.shade(one, ends["share"], ends["low"], ends["high"])
         chart.dot(one, member, "share", "recall")
     return finish_shares(chart, "Cumulative gain", SHARE_LABEL, "Share of positives found")
@@ -113,7 +113,7 @@ def _cumulative(chart: Chart, one: Series, member: Evaluation) -> float:
     """Draw the curve, and return the height that it needs."""
     point = chart.point(member)
     at_cut = (value_at(point, "share") if point else 0) or 1
-    ranking = member.ranking.finer or member.ranking
+    ranking = member._ranking.finest
     first = min(_FIRST_SHARE, at_cut)
     shares = np.union1d(np.geomspace(first, 0.1, 30), [at_cut, *np.arange(10, 101) / 100])
     found = positives_in_top(ranking, shares) / ranking.positive.total / shares
@@ -121,13 +121,13 @@ def _cumulative(chart: Chart, one: Series, member: Evaluation) -> float:
     chart.dot(one, member, "share", "lift")
     if not chart.wants_band(member):
         return float(found.max())
-    ends = band_table(member.ranking, "lift", shares, chart.band_options)
+    ends = band_table(member._ranking, "lift", shares, chart.band_options)
     chart.shade(one, shares, ends["low"], ends["high"])
     return float(min(ends["high"].max(), 1.2 * found.max()))
 
 
 def _per_bin(chart: Chart, one: Series, member: Evaluation, bins: Any) -> float:
-    table = gains_table(member.ranking, bins, None)
+    table = gains_table(member._ranking, bins, None)
     edges, found = np.append(0, table["share"]), table["bin_lift"]
     if chart.is_single:
         look: style.Look = {"color": style.POSITIVE, "edgecolor": style.PAPER, "align": "edge"}

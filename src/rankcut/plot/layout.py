@@ -10,7 +10,7 @@ from matplotlib.transforms import Bbox
 
 from rankcut.errors import InputError
 from rankcut.plot.figures import POINTS_PER_INCH, SingleChart, pyplot_figure
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 # Around each chart, for its ticks, axis labels and title.
 LEFT, RIGHT, TOP, BOTTOM = 60, 20, 30, 46
@@ -46,24 +46,24 @@ def size_of(ax: Axes) -> tuple[float, float]:
     return box.width * ax.figure.bbox.width * scale, box.height * ax.figure.bbox.height * scale
 
 
-class _PartOfCell(SubplotSpec):
-    """A cell of a grid less the room made in it, which `tight_layout` would otherwise take back."""
+class _PartOfSubplot(SubplotSpec):
+    """A subplot less the room made in it, which `tight_layout` would otherwise take back."""
 
-    def __init__(self, cell: SubplotSpec, shift: Array) -> None:
-        super().__init__(cell.get_gridspec(), cell.num1, cell.num2)
-        self._cell, self._shift = cell, shift
+    def __init__(self, spec: SubplotSpec, shift: Array) -> None:
+        super().__init__(spec.get_gridspec(), spec.num1, spec.num2)
+        self._spec, self._shift = spec, shift
 
     def get_position(self, figure: Figure) -> Bbox:
-        return Bbox(self._cell.get_position(figure).get_points() + self._shift)
+        return Bbox(self._spec.get_position(figure).get_points() + self._shift)
 
     def get_topmost_subplotspec(self) -> SubplotSpec:
-        return self._cell.get_topmost_subplotspec()
+        return self._spec.get_topmost_subplotspec()
 
 
 def _move(ax: Axes, bounds: tuple[float, float, float, float]) -> None:
-    if cell := ax.get_subplotspec():
+    if spec := ax.get_subplotspec():
         shift = Bbox.from_bounds(*bounds).get_points() - ax.get_position(original=True).get_points()
-        ax.set_subplotspec(_PartOfCell(cell, shift))
+        ax.set_subplotspec(_PartOfSubplot(spec, shift))
     in_layout = ax.get_in_layout()
     ax.set_position(bounds)
     ax.set_in_layout(in_layout)

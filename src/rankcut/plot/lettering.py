@@ -9,7 +9,7 @@ from matplotlib import font_manager
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from rankcut.text import printable
+from rankcut.support.text import printable
 
 # The font that ships with matplotlib. It is wide, so what fits in it fits in most others.
 _MEASURED = font_manager.FontProperties(

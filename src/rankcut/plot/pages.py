@@ -7,37 +7,38 @@ from typing import Any, NamedTuple, TypeAlias
 
 from matplotlib.figure import Figure
 
-from rankcut import text
-from rankcut.collection import Collection
-from rankcut.collection.grid import Grid
-from rankcut.inference.options import IntervalOptions, Seed
-from rankcut.metrics.cut import Cut
-from rankcut.metrics.registry import METRICS
-from rankcut.plot import captions, layout, lettering, style
-from rankcut.plot.cells import confusion, ranked
+from rankcut.api.members import Members
+from rankcut.findings.cuts import ShownCut, shown_cut
+from rankcut.findings.findings import Findings
+from rankcut.metrics.registry import HEADLINE_METRICS, METRICS
+from rankcut.plot import layout, lettering, style
 from rankcut.plot.curves import ks, precision_recall, roc
 from rankcut.plot.decisions import calibration, net_benefit, profit
 from rankcut.plot.figures import detached_figure, drop_style, pyplot_figure
 from rankcut.plot.forest import segments
 from rankcut.plot.gains import gain, lift
+from rankcut.plot.matrix import confusion
 from rankcut.plot.saving import rendered
 from rankcut.plot.scores import CLASS_NAMES, class_names, distributions, thresholds
 from rankcut.plot.series import (
     MOST_SERIES,
     At,
     Result,
-    as_grid,
-    cut_or_default,
-    point_of,
+    members_in,
+    points_of,
     series_of,
 )
+from rankcut.plot.squares import ranked
+from rankcut.support import text
+from rankcut.support.results import Seed
 
 _MARGIN = 24
 _WIDTH = 380
+_MOST_DRIFTS = 6
 _NewFigure: TypeAlias = Callable[[tuple[float, float]], Figure]
 
 
-class _Line(NamedTuple):
+class _Sentence(NamedTuple):
     words: str
     size: float = 11.5
     colour: str = style.INK
@@ -45,7 +46,7 @@ class _Line(NamedTuple):
 
 def _page(
     new_figure: _NewFigure,
-    lines: list[_Line],
+    lines: list[_Sentence],
     charts: list[Callable[..., Any]],
     columns: int,
     series: int,
@@ -76,18 +77,16 @@ def _lead(name: str, is_needed: bool) -> str:
     return f"{lettering.shortened(name, 200, 11.5)}: " * is_needed
 
 
-def _cut_lines(grid: Grid, at: At) -> tuple[Cut, list[_Line]]:
-    cut, origin = cut_or_default(grid, at)
-    series = series_of(grid)[0]
-    points = [[point_of(grid, member, cut) for member in one.members] for one in series]
+def _cut_lines(members: Members, shown: ShownCut) -> list[_Sentence]:
+    series = series_of(members)[0]
+    points = points_of(members, series, shown.cut)
     lines = [
-        _Line(f"{_lead(one.name, len(series) > 1)}{found[0].sentence}.", 12.5)
-        for one, found in zip(series, points, strict=True)
+        _Sentence(f"{_lead(one.name, len(series) > 1)}{points[one.members[0]].sentence}.", 12.5)
+        for one in series
         if not one.is_folds
     ]
-    if grid.relation == "disjoint":
-        origin += " Segments share the threshold."
-    return cut, lines + [_Line(origin.strip(), 10, style.MUTED)] * bool(origin)
+    origin = shown.origin + " Segments share the threshold." * (members.whole is not members)
+    return lines + [_Sentence(origin.strip(), 10, style.MUTED)] * bool(origin)
 
 
 def dashboard(result: Result, *, at: At = None, labels: Sequence[str] = CLASS_NAMES) -> Figure:
@@ -109,14 +108,15 @@ def dashboard(result: Result, *, at: At = None, labels: Sequence[str] = CLASS_NA
     >>> [ax.get_title()[:9] for ax in rk.plot.dashboard(ev, at=0.3).axes]
     ['Confusion', 'Scores in', 'ROC curve']
     """
-    grid, names = as_grid(result), class_names(labels)
-    cut, lines = _cut_lines(grid, at)
+    members, names = members_in(result), class_names(labels)
+    shown = shown_cut(members, at)
+    cut, lines = shown.cut, _cut_lines(members, shown)
     charts: list[Callable[..., Any]] = [
         partial(confusion, result, at=cut, labels=names),
         partial(distributions, result, at=cut, labels=names),
         partial(roc, result, at=cut),
     ]
-    return _page(pyplot_figure, lines, charts, 3, min(len(grid.cells), 6))
+    return _page(pyplot_figure, lines, charts, 3, min(len(members.evaluations), 6))
 
 
 def sheet(
@@ -150,76 +150,79 @@ def sheet(
     >>> len(rk.plot.sheet(ev, rk.Cut(top=0.1)).axes)
     11
     """
-    options = IntervalOptions(confidence_level, None, n_resamples, rng)
-    return _sheet(pyplot_figure, result, at, title, options)
+    findings = Findings(
+        result,
+        at=at,
+        title=title or None,
+        confidence_level=confidence_level,
+        n_resamples=n_resamples,
+        rng=rng,
+    )
+    return sheet_of(findings, pyplot_figure)
 
 
-def sheet_bytes(
-    result: Result,
-    suffix: str,
-    at: At = None,
-    *,
-    title: str | None = None,
-    confidence_level: float = 0.95,
-    n_resamples: int = 2000,
-    rng: Seed = 0,
-) -> bytes:
+def sheet_bytes(findings: Findings, suffix: str) -> bytes:
     """The `sheet` as a ``.png``, ``.svg`` or ``.pdf`` file, without pyplot and on any thread."""
-    options = IntervalOptions(confidence_level, None, n_resamples, rng)
-    figure = _sheet(detached_figure, result, at, title, options)
+    figure = sheet_of(findings, detached_figure)
     drop_style(figure)
     return rendered(figure, suffix)
 
 
-def _sheet(
-    new_figure: _NewFigure, result: Result, at: At, title: str | None, options: IntervalOptions
-) -> Figure:
-    grid = as_grid(result)
-    whole = Grid.paired(grid.overall) if grid.relation == "disjoint" else grid
-    shown = Collection(whole)
-    cut, cut_lines = _cut_lines(whole, at)
-    remarks = [*captions.notes_of(grid), *Collection(grid).checks(at=cut)]
+def sheet_of(findings: Findings, new_figure: _NewFigure) -> Figure:
+    members, cut = findings.members, findings.shown.cut
+    whole = findings.measured.narrowed(members.whole)
+    remarks = [*findings.led(findings.notes), *findings.led(findings.checks)]
     lines = [
-        _Line(text.printable(title or captions.DEFAULT_TITLE), 19),
-        *_headline(grid, options),
-        *cut_lines,
-        *(_Line(text.printable(remark), 10, style.MUTED) for remark in remarks),
+        _Sentence(text.printable(findings.title), 19),
+        *_headline(findings),
+        *_cut_lines(members.whole, findings.shown),
+        *(_Sentence(text.printable(remark), 10, style.MUTED) for remark in remarks),
     ]
-    sure: dict[str, Any] = {"confidence_level": options.confidence_level, "rng": options.rng}
-    rankings = [one.ranking for one in whole.cells.values()]
-    charts: list[Callable[..., Any]] = [
-        *(partial(draw, shown, at=cut) for draw in (confusion, distributions)),
-        *(partial(draw, shown, at=cut, **sure) for draw in (roc, precision_recall, ks, gain, lift)),
-        partial(ranked, shown, max_squares=400),
-    ]
+    rankings = [one.evaluation._ranking for one in findings.samples]
+    at_cut = (confusion, distributions, roc, precision_recall, ks, gain, lift)
+    charts: list[Callable[..., Any]] = [partial(draw, whole, at=cut) for draw in at_cut]
+    charts.append(partial(ranked, whole, max_squares=400))
     if any(ranking.is_probability for ranking in rankings):
-        charts += [partial(draw, shown, **sure) for draw in (calibration, net_benefit)]
+        charts += [partial(calibration, whole), partial(net_benefit, whole)]
     if rankings[0].has_payoff:
-        charts.append(partial(profit, shown, at=cut, **sure))
-    if len(grid.cells) > 1:
-        charts.append(partial(segments, result, n_resamples=options.n_resamples, **sure))
+        charts.append(partial(profit, whole, at=cut))
+    if len(members.evaluations) > 1:
+        charts.append(partial(segments, findings.measured))
     if len(charts) < 12:
-        charts.insert(8, partial(thresholds, shown, at=cut, **sure))
-    return _page(
-        new_figure,
-        lines,
-        charts,
-        3 if len(charts) == 9 else 4,
-        max(len(whole.models), min(len(whole.cells), 4)),
-    )
+        charts.insert(8, partial(thresholds, whole, at=cut))
+    n_series = max(len(findings.models), min(len(rankings), 4))
+    return _page(new_figure, lines, charts, 3 if len(charts) == 9 else 4, n_series)
 
 
-def _headline(grid: Grid, options: IntervalOptions) -> list[_Line]:
-    level = text.level(options.confidence_level)
-    lines = [
-        _Line(f"{captions.sample_text(grid)} Brackets hold {level} intervals.", 10, style.MUTED)
-    ]
-    for model in grid.models[:MOST_SERIES]:
-        found = captions.model_estimates(grid, model, captions.RANK_METRICS, options)
+def _headline(findings: Findings) -> list[_Sentence]:
+    level = text.level(findings.options.confidence_level)
+    sample = f"{findings.members.description}. Brackets hold {level} intervals."
+    sentences = []
+    for name, model in list(findings.models.items())[:MOST_SERIES]:
+        found = model.estimates(HEADLINE_METRICS)
         figures = ",  ".join(f"{METRICS[name].label} {one}" for name, one in found.items())
         reasons = "; ".join(dict.fromkeys(one.reason for one in found.values() if one.reason))
-        lead = _lead(model, len(grid.models) > 1)
-        lines.append(_Line(f"{lead}{figures}{f' ({reasons})' * bool(reasons)}.", 12.5))
-    if len(grid.models) > 1 or grid.compares_segments:
-        lines.append(_Line(text.printable(captions.verdict_text(grid, options)), 12.5))
-    return lines
+        lead = _lead(name, len(findings.models) > 1)
+        sentences.append(f"{lead}{figures}{f' ({reasons})' * bool(reasons)}.")
+    if between := findings.between_models or next(iter(findings.between_segments.values()), None):
+        sentences.append(between.verdict)
+    if findings.between_segments:
+        sentences.append(_drift(findings))
+    return [
+        _Sentence(text.printable(sample), 10, style.MUTED),
+        *(_Sentence(text.printable(one), 12.5) for one in sentences),
+    ]
+
+
+def _drift(findings: Findings) -> str:
+    """The largest indexes, and the undefined ones before them."""
+    members = findings.members
+    drift = {
+        key: one.value for key, one in findings.drift.items() if key.part != findings.reference
+    }
+    keys = sorted(drift, key=lambda key: -drift[key] if drift[key] >= 0 else -math.inf)
+    shown = "; ".join(
+        f"{members.label(key)} {text.index(drift[key])}" for key in keys[:_MOST_DRIFTS]
+    )
+    rest = f"; {len(keys) - _MOST_DRIFTS:,} more are no larger" * (len(keys) > _MOST_DRIFTS)
+    return f"Drift (PSI) from {members.name_of(findings.reference)}: {shown}{rest}."

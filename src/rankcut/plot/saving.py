@@ -14,8 +14,8 @@ from matplotlib.text import Text
 from matplotlib.ticker import FixedFormatter
 
 from rankcut.errors import InputError, RankcutWarning, warn
-from rankcut.output import write_whole
 from rankcut.plot import figures, lettering
+from rankcut.support.output import write_whole
 
 # By suffix, the metadata that leaves the date out.
 FORMATS: dict[str, dict[str, Any]] = {

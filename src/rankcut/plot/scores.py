@@ -8,18 +8,18 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch, Polygon
 
-from rankcut.analysis.curves import outline_thresholds
-from rankcut.analysis.distributions import Bins, bins_for, distribution_table
-from rankcut.analysis.stops import metrics_at
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError
-from rankcut.inference.options import Seed
 from rankcut.metrics.registry import METRICS
 from rankcut.plot import axis, layout, style
 from rankcut.plot.background import suits_background
 from rankcut.plot.chart import Chart
 from rankcut.plot.heading import name_panel
 from rankcut.plot.series import At, Result, Series
+from rankcut.support.results import Seed
+from rankcut.tables.curves import thinned_thresholds
+from rankcut.tables.distributions import HistogramBins, bins_for, distribution_table
+from rankcut.tables.stops import metrics_at
 
 CLASS_NAMES = ("Positives", "Negatives")
 MOST_PANELS = 6
@@ -40,11 +40,11 @@ def class_names(labels: Sequence[str]) -> tuple[str, str]:
 
 def _panels(
     chart: Chart, title: str, bins: Any, ylabel: str
-) -> Iterator[tuple[Axes, Series, Bins]]:
+) -> Iterator[tuple[Axes, Series, HistogramBins]]:
     """Finish the heading, then give each series a panel. A model's panels share their bins."""
     rankings: dict[str, list[Ranking]] = {}
     for one, member in chart.members():
-        rankings.setdefault(one.model, []).append(member.ranking)
+        rankings.setdefault(one.key.model, []).append(member._ranking)
     shared = {model: bins_for(some, bins) for model, some in rankings.items()}
     if ylabel and any(found.is_clipped for found in shared.values()):
         chart.notes.append("The end bins also hold the scores beyond them.")
@@ -55,7 +55,7 @@ def _panels(
         [ax] if count == 1 else layout.split(ax, count, columns=columns, gap=(44, 20), least=90)
     )
     for index, (panel, one) in enumerate(zip(panels, chart.series, strict=True)):
-        found = shared[one.model]
+        found = shared[one.key.model]
         xlabel = "Score (log scale)" if found.is_log else "Score"
         axis.frame(panel, xlabel * (index >= count - columns), ylabel * (count == 1), "y")
         points = filter(None, map(chart.point, one.members))
@@ -106,7 +106,7 @@ def distributions(
     for name, look in zip(names, looks.values(), strict=True):
         chart.key(Patch(linewidth=1, **look), name)
     for panel, one, found in _panels(chart, "Scores in each class", bins, "Share of the class"):
-        tables = [distribution_table(member.ranking, found.edges) for member in one.members]
+        tables = [distribution_table(member._ranking, found.edges) for member in one.members]
         drawn = [(t[c], look) for t in tables for c, look in looks.items() if t[c].sum() > 0]
         for shares, look in drawn:
             corners = np.column_stack([found.edges.repeat(2), np.pad(shares.repeat(2), 1)])
@@ -155,8 +155,8 @@ def thresholds(
     for panel, one, found in _panels(chart, "Metrics at each threshold", None, ""):
         low, high = panel.get_xlim()
         even = (np.geomspace if found.is_log else np.linspace)(low, high, 200)
-        for ranking in (member.ranking for member in one.members):
-            scores = outline_thresholds(ranking, 300)
+        for ranking in (member._ranking for member in one.members):
+            scores = thinned_thresholds(ranking, 300)
             scores = np.union1d(scores[(scores > low) & (scores < high)], ranking.as_scores(even))
             table = metrics_at(ranking, scores, _RATES)
             for name, look in looks.items():

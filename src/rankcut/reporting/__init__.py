@@ -1,5 +1,1 @@
-"""The report: one offline page on which the cut can be moved."""
-
-from rankcut.reporting.page import Report, report
-
-__all__ = ["Report", "report"]
+"""The report, and each format of its findings: text, JSON and the page."""

@@ -1,26 +1,20 @@
-"""What the page says, section by section."""
+"""What the page shows, section by section."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from rankcut import plot, text
-from rankcut.analysis.wording import why_undefined
-from rankcut.collection import Collection
-from rankcut.collection.grid import Grid
-from rankcut.collection.tables import default_metrics
+from rankcut import plot
 from rankcut.errors import NotApplicableError
-from rankcut.inference.options import IntervalOptions
-from rankcut.metrics.measure import summary_names
-from rankcut.plot import captions
-from rankcut.plot.features import importance_measures
-from rankcut.plot.series import At, MovingCut, Result, as_grid, cut_or_default
+from rankcut.findings.findings import Findings
+from rankcut.plot.series import MovingCut
 from rankcut.reporting import tables
 from rankcut.reporting.charts import Painter, Picture
 from rankcut.reporting.listing import Listing
 from rankcut.reporting.method import method_of
 from rankcut.reporting.stops import stops_of
-from rankcut.results import Estimate
+from rankcut.support import text
+from rankcut.words.sentences import ranking_text, why_undefined
 
 
 class Section(NamedTuple):
@@ -35,130 +29,98 @@ class Section(NamedTuple):
 class Content:
     """Everything that the template writes."""
 
-    def __init__(self, result: Result, at: At, importance: Any, options: IntervalOptions) -> None:
-        self._result, self._options, self._grid = result, options, as_grid(result)
-        grid = self._grid
-        importances = list(importance) if isinstance(importance, tuple | list) else [importance]
-        self._importances = [] if importance is None else importances
-        self._measures = importance_measures(*self._importances)
-        self._whole = Grid.paired(grid.overall) if grid.relation == "disjoint" else grid
-        self._shown = Collection(self._whole)
-        self._cut, self.origin = cut_or_default(grid, at)
-        self._moving = MovingCut(**self._cut.arguments)
-        self._sure = {"confidence_level": options.confidence_level, "rng": options.rng}
-        self.stops = stops_of(
-            grid, self._cut, options, is_collection=isinstance(result, Collection)
-        )
+    def __init__(self, findings: Findings) -> None:
+        self._findings, members = findings, findings.members
+        self._whole = findings.measured.narrowed(members.whole)
+        self._moving, self.origin = MovingCut(**findings.shown.cut.arguments), findings.shown.origin
+        self.stops = stops_of(findings)
         self.painter = Painter(self.stops)
-        self.level = text.level(options.confidence_level)
-        self.sample = captions.sample_text(grid)
-        found = {model: self._estimates(model) for model in grid.models}
-        self.rankings = {model: captions.ranking_text(some) for model, some in found.items()}
-        self.verdict = captions.verdict_text(grid, options) if len(grid.models) > 1 else ""
-        self.checks = Collection(grid).checks(at=self._cut)
+        self.level = text.level(findings.options.confidence_level)
+        self.sample = f"{members.description}."
+        found = {name: model.metrics for name, model in findings.models.items()}
+        self.rankings = {model: ranking_text(some["roc_auc"]) for model, some in found.items()}
+        self.verdict = findings.between_models.verdict if findings.between_models else ""
+        self.checks = findings.led(findings.checks)
         undefined = why_undefined(one for some in found.values() for one in some.values())
-        self.notes = [*captions.notes_of(grid), *undefined]
-        if len(self.stops) < len(self._whole.cells):
+        self.notes = [*findings.led(findings.notes), *undefined]
+        if len(self.stops) < len(findings.samples):
             self.notes.append(
                 f"The cut can be moved for the first {len(self.stops)} of "
-                f"{len(self._whole.cells)} {'folds' if grid.relation == 'folds' else 'models'}."
+                f"{len(findings.samples)} {members.whole.noun}s."
             )
-        self.metrics = tables.metrics(found, grid)
         self.distributions = [
-            self._at_cut(plot.distributions, one.evaluation) for one in self.stops
+            self.painter.draw(plot.distributions, one.evaluation, at=MovingCut(one.threshold))
+            for one in self.stops
         ]
-        self.roc = self._at_cut(plot.roc, self._shown, **self._sure)
+        self.roc = self._at_cut(plot.roc)
         self.sections = [section for section in self._sections() if section.pictures]
-        self.method = method_of(grid, [*found.values(), self.stops[0].intervals], options)
+        self.method = method_of(findings, [*found.values(), self.stops[0].intervals])
 
-    def _estimates(self, model: str) -> dict[str, Estimate]:
-        if self._grid.relation != "folds":
-            names = summary_names(self._grid.overall[model].ranking, at_cut=False)
-        else:
-            folds = self._grid.of_model(model)
-            lists = [summary_names(one.ranking, at_cut=False) for one in folds.cells.values()]
-            names = [n for n in default_metrics(folds, at_cut=False) if all(n in s for s in lists)]
-        return captions.model_estimates(self._grid, model, names, self._options)
-
-    def _at_cut(self, chart: Callable[..., Any], result: Result, **options: Any) -> Picture:
-        return self.painter.draw(chart, result, at=self._moving, **options)
+    def _at_cut(self, chart: Callable[..., Any]) -> Picture:
+        return self.painter.draw(chart, self._whole, at=self._moving)
 
     def _sections(self) -> Iterator[Section]:
+        findings = self._findings
         yield self._ranking()
         yield self._gains()
         yield self._decisions()
-        if len(self._whole.cells) > 1:
+        if len(findings.samples) > 1:
             yield self._comparison()
-        if self._grid.relation == "disjoint":
+        if findings.has_segments:
             yield self._segments()
-        if self._measures:
-            picture = self.painter.draw(plot.importance, *self._importances[:2])
-            yield Section("Features", [], [picture], [(None, tables.importance(self._measures))])
+        if findings.importances:
+            picture = self.painter.draw(plot.importance, *findings.importance_tables[:2])
+            yield Section(
+                "Features", [], [picture], [(None, tables.importance(findings.importances))]
+            )
 
     def _ranking(self) -> Section:
         pictures = [
-            self._at_cut(plot.precision_recall, self._shown, **self._sure),
-            self._at_cut(plot.ks, self._shown, **self._sure),
+            self._at_cut(plot.precision_recall),
+            self._at_cut(plot.ks),
             self.painter.draw(
-                plot.ranked, self._shown, max_squares=1300 // min(len(self.stops), 4)
+                plot.ranked, self._whole, max_squares=1300 // min(len(self.stops), 4)
             ),
         ]
-        return Section("How well it ranks", [], pictures, [(None, self.metrics)])
+        return Section("How well it ranks", [], pictures, [(None, tables.metrics(self._findings))])
 
     def _gains(self) -> Section:
-        pictures = [
-            self._at_cut(chart, self._shown, **self._sure) for chart in (plot.gain, plot.lift)
-        ]
         whose = len(self.stops) > 1
         listings: list[tuple[int | None, Listing]] = [
-            (
-                index,
-                tables.gains(one.evaluation, self._options, "Gains" + f" of {one.name}" * whose),
-            )
+            (index, tables.gains(one.member, "Gains" + f" of {one.name}" * whose))
             for index, one in enumerate(self.stops)
         ]
+        pictures = [self._at_cut(plot.gain), self._at_cut(plot.lift)]
         return Section("Taking rows from the top", [], pictures, listings)
 
     def _decisions(self) -> Section:
         """The notes at the top of the page say why any of these does not apply."""
-        pictures = (
-            [self._at_cut(plot.thresholds, self._shown, **self._sure)]
-            if len(self.stops) == 1
-            else []
-        )
+        pictures = [self._at_cut(plot.thresholds)] if len(self.stops) == 1 else []
         with suppress(NotApplicableError):
-            pictures.append(self.painter.draw(plot.calibration, self._shown, **self._sure))
-            pictures.append(self._at_cut(plot.net_benefit, self._shown, **self._sure))
+            pictures.append(self.painter.draw(plot.calibration, self._whole))
+            pictures.append(self._at_cut(plot.net_benefit))
         with suppress(NotApplicableError):
-            pictures.append(self._at_cut(plot.profit, self._shown, **self._sure))
+            pictures.append(self._at_cut(plot.profit))
         return Section("Acting on the scores", [], pictures, [])
 
-    def _forest(self, result: Result) -> Picture:
-        resamples = self._options.n_resamples
-        return self.painter.draw(plot.segments, result, n_resamples=resamples, **self._sure)
-
     def _comparison(self) -> Section:
-        grid = self._whole
-        listings: list[tuple[int | None, Listing]] = []
-        with suppress(NotApplicableError):  # the verdict gives the reason
-            if len(grid.models) > 1:
-                listings.append((None, tables.differences(grid, self._options)))
-            if len(grid.models) == 2 and grid.overall:
-                listings.append((None, tables.swaps(grid, self._cut)))
-        title = "The models compared" if len(grid.models) > 1 else "Fold by fold"
+        between, listings = self._findings.between_models, []
+        if between and not between.refusal:  # the verdict gives that
+            listings.append(tables.differences(between))
+        if swaps := self._findings.swaps:
+            listings.append(tables.swaps(swaps, self._findings.members.models[0]))
         return Section(
-            title, [self.verdict] * bool(self.verdict), [self._forest(self._shown)], listings
+            "The models compared" if between else "Fold by fold",
+            [self.verdict] * bool(between),
+            [self.painter.draw(plot.segments, self._whole)],
+            [(None, listing) for listing in listings],
         )
 
     def _segments(self) -> Section:
-        grid, lead = self._grid, len(self._grid.models) > 1
-        verdicts = [
-            f"{model}: " * lead + captions.verdict_text(grid.of_model(model), self._options)
-            for model in grid.models
-        ]
+        findings = self._findings
+        verdicts = findings.led({m: [one.verdict] for m, one in findings.between_segments.items()})
         pictures = [
-            self._forest(self._result),
-            self.painter.draw(plot.roc, self._result, **self._sure),
+            self.painter.draw(chart, findings.measured) for chart in (plot.segments, plot.roc)
         ]
-        listing = tables.segments(grid, self._cut, self._options)
-        return Section(f"Segments{grid.by_clause}", verdicts, pictures, [(None, listing)])
+        title = f"Segments {findings.members.by_clause}".removesuffix(" by segment")
+        return Section(title, verdicts, pictures, [(None, tables.segments(findings))])

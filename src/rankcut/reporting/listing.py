@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from rankcut import text
-from rankcut.results import Estimate
+from rankcut.support import text
+from rankcut.support.results import Estimate
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _ENDS = ("value", "low", "high")
 
 
-class Column(NamedTuple):
+class ListedColumn(NamedTuple):
     """Words, numbers or estimates. ``show`` writes a number: one function, or one for each row."""
 
     name: str
@@ -61,7 +61,7 @@ class Listing(NamedTuple):
 
     caption: str
     file: str
-    columns: Sequence[Column]
+    columns: Sequence[ListedColumn]
 
     @property
     def rows(self) -> list[tuple[str, ...]]:

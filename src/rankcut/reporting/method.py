@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
-from rankcut import __version__, text
-from rankcut.collection.grid import Grid
-from rankcut.inference.options import IntervalOptions
+from rankcut import __version__
+from rankcut.findings.findings import Findings
 from rankcut.metrics.registry import METRICS
-from rankcut.plot.captions import sample_text
 from rankcut.plot.chart import BAND_RESAMPLES
-from rankcut.results import Estimate
+from rankcut.support import text
+from rankcut.support.results import Estimate
 
 
 def _interval_methods(found: Iterable[Mapping[str, Estimate]]) -> str:
@@ -19,33 +18,26 @@ def _interval_methods(found: Iterable[Mapping[str, Estimate]]) -> str:
     return "; ".join(f"{method} for {', '.join(names)}" for method, names in labels.items())
 
 
-def method_of(
-    grid: Grid, found: Iterable[Mapping[str, Estimate]], options: IntervalOptions
-) -> dict[str, str]:
+def method_of(findings: Findings, found: Iterable[Mapping[str, Estimate]]) -> dict[str, str]:
     """Statements by subject. ``found`` holds the estimates that the page shows."""
-    first = next(iter((grid.overall or grid.cells).values()))
-    ranking = first.ranking
-    omitted = grid.overall.values() or grid.of_model(grid.models[0]).cells.values()
-    dropped = (max if grid.overall else sum)(one.n_omitted for one in omitted)
+    sample, options = findings.sample, findings.options
+    ranking = findings.samples[0].evaluation._ranking
     weights = "Counts on this page are weighted." if ranking.is_weighted else "None."
-    if ranking.fixed_prevalence:
-        weights += f" Negatives are reweighted for a prevalence of {text.level(first.prevalence)}."
-    units = "clusters" if ranking.is_clustered else "rows"
-    level = text.level(options.confidence_level)
+    if ranking.design.fixed_prevalence:
+        weights += (
+            f" Negatives are reweighted for a prevalence of {text.level(sample['prevalence'])}."
+        )
+    level, methods = text.level(options.confidence_level), _interval_methods(found)
     return {
-        "Rows used": sample_text(grid),
-        "Rows dropped": f"{text.count(dropped)} for missing values.",
-        "Positive class": f"{first.labels.positive}. A row is flagged when score >= threshold.",
+        "Rows used": f"{findings.members.description}.",
+        "Rows dropped": f"{text.count(sample['omitted'])} for missing values.",
+        "Positive class": f"{sample['pos_label']}. A row is flagged when {ranking.scale.rule()}.",
         "Weights": weights,
-        "Intervals": f"{level}, taking {units} as independent: {_interval_methods(found)}.",
+        "Intervals": f"{level}, taking {ranking.design.unit}s as independent: {methods}.",
         "Resamples": f"{options.n_resamples:,} for intervals, and {BAND_RESAMPLES:,} for the "
         "charts' bands, which are pointwise.",
-        "Seed": "Not fixed." if options.rng is None else _seed(options.rng),
+        "Seed": str(options.rng),
         "Stops": "Each place where the cut can stop is a real threshold, and its figures are "
         "exact. On large data the stops are a selection, closest together near the top.",
         "Version": f"rankcut {__version__}",
     }
-
-
-def _seed(rng: object) -> str:
-    return str(rng) if hasattr(rng, "__index__") else "From the generator that was given."

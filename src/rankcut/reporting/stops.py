@@ -1,23 +1,22 @@
 """Where the page's cut can stop for each model, with everything that is shown there."""
 
 import math
-from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from rankcut import text
-from rankcut.analysis.stops import metrics_at, stop_thresholds
-from rankcut.analysis.wording import money_clause, point_sentence, threshold_text
-from rankcut.collection.grid import Grid, Key
+from rankcut.api.members import Key
 from rankcut.errors import NotApplicableError, UnreachableError
-from rankcut.evaluation import Evaluation
-from rankcut.inference.options import IntervalOptions
+from rankcut.findings.findings import Findings
+from rankcut.findings.parts import MemberFindings
 from rankcut.metrics.cut import KS_POINT, Cut
 from rankcut.metrics.registry import CELLS, METRICS
-from rankcut.plot.series import MOST_SERIES, point_at
-from rankcut.reporting.listing import Column, Listing
+from rankcut.plot.series import MOST_SERIES
+from rankcut.reporting.listing import ListedColumn, Listing
+from rankcut.support import text
+from rankcut.tables.stops import metrics_at, stop_thresholds
+from rankcut.words.sentences import money_clause, point_sentence
 
 RATES = (
     "share", "precision", "recall", "specificity", "npv", "accuracy", "f1", "mcc", "lift",
@@ -38,21 +37,21 @@ class Stops:
     ``code`` is how Python reaches the evaluation, and ``start`` the stop of the report's own cut.
     """
 
-    def __init__(
-        self, name: str, code: str, evaluation: Evaluation, cut: Cut, options: IntervalOptions
-    ) -> None:
-        self.name, self.code, self.evaluation = text.printable(name), code, evaluation
-        ranking, point = evaluation.ranking, point_at(evaluation, cut)
+    def __init__(self, name: str, code: str, member: MemberFindings) -> None:
+        self.name, self.code, self.member = text.printable(name), code, member
+        self.evaluation = evaluation = member.evaluation
+        ranking, point = evaluation._ranking, member.point
+        self.threshold = point.threshold
         optima = {}
         for label, aim in _OPTIMA.items():
             with suppress(NotApplicableError, UnreachableError):
-                optima[label] = point_at(evaluation, aim).threshold
+                optima[label] = evaluation.at(aim).threshold
         scores = stop_thresholds(ranking, [point.threshold, *optima.values()])
         # An infinite score is flagged at any threshold, so flagging nobody is out of reach.
         skipped = int(ranking.score_range[1] == math.inf)
         table = metrics_at(ranking, scores, [*CELLS, *RATES, "fpr"])
         self.values = {name: column[skipped:] for name, column in table.items()}
-        self.thresholds = ["inf", *(threshold_text(ranking, s) for s in scores.tolist())][skipped:]
+        self.thresholds = ["inf", *map(ranking.threshold_text, scores.tolist())][skipped:]
 
         def stop_of(threshold: float) -> int:
             return int(np.count_nonzero(scores >= threshold)) - skipped
@@ -63,7 +62,7 @@ class Stops:
         self._scores = np.fmax(self.values["threshold"], np.array(self.thresholds, float))
         self.values["threshold"][self.start] = point.threshold
         self.rates = [name for name in RATES if name in table]
-        self.intervals = point.estimates(self.rates, options)
+        self.intervals = member.estimates(self.rates)
         self.shown = {
             **{
                 n: list(map(METRICS[n].show, self.values[n].tolist()))
@@ -75,7 +74,8 @@ class Stops:
 
     def _sentences(self) -> list[str]:
         rates = (self.values[name].tolist() for name in ("share", "recall", "precision"))
-        found = list(map(point_sentence, self.thresholds, *rates))
+        rules = map(self.evaluation._ranking.scale.rule, self.thresholds)
+        found = list(map(point_sentence, rules, *rates))
         if "profit" in self.values:
             money = (self.values[name].tolist() for name in ("share", "profit", "money_caught"))
             found = list(map(str.__add__, found, map(money_clause, *money)))
@@ -106,7 +106,10 @@ class Stops:
             name: _rounded(self.values[name], 6) for name in self.rates if name not in rounded
         }
         thresholds = [int(t) if t.lstrip("-").isdigit() else float(t) for t in self.thresholds]
-        columns = [Column("threshold", thresholds), *map(Column, rounded, rounded.values())]
+        columns = [
+            ListedColumn("threshold", thresholds),
+            *map(ListedColumn, rounded, rounded.values()),
+        ]
         return Listing("Every cut", "cuts", columns)
 
     def for_script(self) -> dict[str, Any]:
@@ -126,31 +129,15 @@ def _rounded(values: Any, digits: int) -> list[float]:
     return [float(f"{value:.{digits}g}") for value in values.tolist()]
 
 
-def _code(grid: Grid, key: Key, is_collection: bool) -> str:
-    if not is_collection:
-        return "ev"
-    names: list[Hashable] = [key.model] * (len(grid.models) > 1)
-    if grid.relation == "folds":
-        names.append(key.part)
-    lead = "result.overall" if grid.relation == "disjoint" else "result"
+def _code(findings: Findings, key: Key) -> str:
+    names = [key.model] * (len(findings.models) > 1) + [key.part] * (key.part is not None)
+    lead = "result.overall" if findings.has_segments else "result" if names else "ev"
     return f"{lead}[{', '.join(map(repr, names))}]" if names else lead
 
 
-def stops_of(grid: Grid, cut: Cut, options: IntervalOptions, *, is_collection: bool) -> list[Stops]:
+def stops_of(findings: Findings) -> list[Stops]:
     """For each model over all its rows, or for each of the first folds."""
-    models = grid.models[:MOST_SERIES]
-    if grid.relation == "folds":
-        keys = [Key(model, fold) for fold in grid.parts for model in models][:MOST_SERIES]
-        found = {key: grid.cells[key] for key in keys}
-    else:
-        found = {Key(model, None): grid.overall[model] for model in models}
     return [
-        Stops(
-            grid.label(key),
-            _code(grid, key, is_collection),
-            one,
-            cut if key.part is None else grid.cut_for(key, cut),
-            options,
-        )
-        for key, one in found.items()
+        Stops(findings.members.label(one.key), _code(findings, one.key), one)
+        for one in findings.samples[:MOST_SERIES]
     ]

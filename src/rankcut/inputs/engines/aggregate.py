@@ -9,26 +9,32 @@ from rankcut.inputs.engines.backends import Backend
 from rankcut.inputs.engines.budget import Budget
 from rankcut.inputs.engines.counting import Counter
 from rankcut.inputs.engines.groups import OVERALL
+from rankcut.inputs.engines.loading import fetch_rows
 from rankcut.inputs.engines.source import Source
-from rankcut.inputs.engines.survey import survey
+from rankcut.inputs.engines.survey import Survey, survey
+from rankcut.inputs.memory import dataset_of
 from rankcut.inputs.named import named_columns
-from rankcut.inputs.request import Dataset, LeftOut, Request, Segment
+from rankcut.inputs.request import Dataset, LeftOut, Request, SegmentRankings
 from rankcut.inputs.segments import SegmentColumn, Values, segment_names
 
 
 def read_engine(request: Request, backend: Backend, budget: Budget) -> Dataset:
-    if request.cluster is not None:
-        raise NotApplicableError(
-            "Clusters need the rows themselves, and an engine returns only counts per score. "
-            f"Select the columns, or a sample of whole clusters, and pass {backend.to_memory}."
-        )
+    """As rows where they fit, and else as counts per score."""
     present = backend.names(request.data)
     positions = {role: position_of(c.name, present) for role, c in named_columns(request).items()}
-    return aggregate(Source(request, backend, backend.pick(request.data, positions)), budget)
-
-
-def aggregate(source: Source, budget: Budget) -> Dataset:
+    source = Source(request, backend, backend.pick(request.data, positions))
     found = survey(source)
+    if found.n_rows <= budget.rows(len(positions) - 1, len(request.scores)):
+        return dataset_of(fetch_rows(source, found))._replace(labels=found.labels)
+    if request.cluster is not None:
+        raise NotApplicableError(
+            f"Clusters need the rows themselves, and {found.n_rows:,} do not fit in memory. "
+            f"Select the columns, or a sample of whole clusters, and pass {backend.to_memory}."
+        )
+    return aggregate(source, found, budget)
+
+
+def aggregate(source: Source, found: Survey, budget: Budget) -> Dataset:
     numbered = {values: code for code, values in enumerate(dict.fromkeys(found.segments.values()))}
     codes = {key: numbered[values] for key, values in found.segments.items()}
     share = Budget(budget.size // (len(found.used) + len(found.scored)))
@@ -43,7 +49,7 @@ def aggregate(source: Source, budget: Budget) -> Dataset:
     segments = {}
     for values, name in _names(source, numbered).items():
         code = numbered[values]
-        one = Segment(
+        one = SegmentRankings(
             _of_segment(used, code), LeftOut.total(left_out[code]), _of_segment(scored, code)
         )
         if one.left_out.omitted or code in next(iter(used.values())):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rankcut.errors import InputError
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 
 class Backend(ABC):

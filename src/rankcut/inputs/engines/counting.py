@@ -5,16 +5,17 @@ import math
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from rankcut.core.cells import GriddedRanking
+from rankcut.core.gridded import GriddedRanking
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, LOG_LOSS, SQUARED_ERROR
-from rankcut.errors import InputError, LimitError
+from rankcut.errors import LimitError
+from rankcut.inputs import refusals
 from rankcut.inputs.engines.budget import Budget
-from rankcut.inputs.engines.grid import CELL, FINEST, Grid, fit_grid
+from rankcut.inputs.engines.grid import BIN, FINEST, Grid, fit_grid
 from rankcut.inputs.engines.groups import OVERALL, Groups, joined
 from rankcut.inputs.engines.source import POSITIVE, SEGMENT, Frame, Source
 from rankcut.inputs.engines.survey import Counted
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 TOLERANCE = 9e-5
 _SAMPLE = 20_000
@@ -80,23 +81,23 @@ class Counter:
     def _refine(
         self, frame: Frame, first: Grid, sums: dict[str, nw.Expr], room: int
     ) -> dict[int, Ranking]:
-        """Group on the grid, then split the cells that hide too much until none does."""
+        """Group on the grid, then split the bins that hide too much until none does."""
         n_rows = self._n_rows
         grid: Grid | None = first
-        settled: list[Groups] = []
+        finished: list[Groups] = []
         while found := self._group(frame, grid, sums, room, n_rows):
-            groups, cells, sizes = found
-            rankings = joined([*settled, groups]).rankings(bool(self._codes))
-            coarse = np.unique(cells[_too_coarse(rankings, groups)])
+            groups, bins, sizes = found
+            rankings = joined([*finished, groups]).rankings(bool(self._codes))
+            coarse = np.unique(bins[_too_coarse(rankings, groups)])
             if grid is None or not len(coarse):
                 return rankings
             del rankings
-            again = np.isin(cells, coarse)
-            settled.append(groups.take(~again))
-            room -= settled[-1].size
+            again = np.isin(bins, coarse)
+            finished.append(groups.take(~again))
+            room -= finished[-1].size
             if 2 * np.count_nonzero(sizes[again] > 1) > room:
                 break
-            frame = grid.numbered(frame, self._role).filter(nw.col(CELL).is_in(coarse.tolist()))
+            frame = grid.numbered(frame, self._role).filter(nw.col(BIN).is_in(coarse.tolist()))
             n_rows = int(sizes[again].sum())
             grid = _finer(grid, sizes[again], room)
         raise LimitError(
@@ -108,31 +109,29 @@ class Counter:
     def _group(
         self, frame: Frame, grid: Grid | None, sums: dict[str, nw.Expr], room: int, n_rows: int
     ) -> tuple[Groups, Array, Array] | None:
-        """Groups by cell, or by score, with each one's cell and rows. None if there is no room."""
+        """Groups by bin, or by score, with each one's bin and rows. None if there is no room."""
         score = nw.col(self._role)
         totals = [nw.len().alias(_ROWS), *(nw.col(name).sum() for name in sums)]
         if grid is None:
-            frame = frame.select(*self._keys, score.alias(CELL), **sums)
+            frame = frame.select(*self._keys, score.alias(BIN), **sums)
         else:
-            frame = grid.numbered(frame, self._role).select(*self._keys, score, CELL, **sums)
+            frame = grid.numbered(frame, self._role).select(*self._keys, score, BIN, **sums)
             totals += [score.min().alias("lowest"), score.max().alias("highest")]
-        frame = frame.group_by(*self._keys, CELL).agg(totals)
+        frame = frame.group_by(*self._keys, BIN).agg(totals)
         found = self._source.arrays(frame.head(room + 1) if n_rows > room else frame)
-        cells, sizes = found[CELL], found[_ROWS]
-        if len(cells) > room:
+        bins, sizes = found[BIN], found[_ROWS]
+        if len(bins) > room:
             return None
         if sizes.sum() != n_rows or not self._codes.keys() >= set(found.get(SEGMENT, ())):
-            raise InputError(
-                "The table changed between two readings. Save or cache it, and pass the copy."
-            )
-        lowest, highest = (found.get(name, cells) for name in ("lowest", "highest"))
+            raise refusals.table_changed()
+        lowest, highest = (found.get(name, bins) for name in ("lowest", "highest"))
         if self._as_floats:
             lowest, highest = lowest.astype(np.float64), highest.astype(np.float64)
-        segments = np.zeros(len(cells), np.uint16)
+        segments = np.zeros(len(bins), np.uint16)
         if self._codes:
-            segments[:] = np.fromiter(map(self._codes.get, found[SEGMENT]), np.uint16, len(cells))
+            segments[:] = np.fromiter(map(self._codes.get, found[SEGMENT]), np.uint16, len(bins))
         added = {COUNT: sizes.astype(np.float64)} | {name: found[name] for name in sums}
-        return Groups(found[POSITIVE], segments, lowest, highest, added), cells, sizes
+        return Groups(found[POSITIVE], segments, lowest, highest, added), bins, sizes
 
 
 def _too_coarse(rankings: dict[int, Ranking], newest: Groups) -> Array:
@@ -140,14 +139,14 @@ def _too_coarse(rankings: dict[int, Ranking], newest: Groups) -> Array:
     overall = rankings[OVERALL]
     if not isinstance(overall, GriddedRanking):
         return np.zeros(newest.size, bool)
-    owners = overall.cells.holding(newest.lowest)
-    is_new, split = np.zeros((2, len(overall.cells.lowest)), bool)
+    owners = overall.bins.holding(newest.lowest)
+    is_new, split = np.zeros((2, len(overall.bins.lowest)), bool)
     is_new[owners] = True
     for ranking in rankings.values():
         assert isinstance(ranking, GriddedRanking)
         if max(ranking.error_bounds[name] for name in ("roc_auc", "ks")) <= TOLERANCE:
             continue
-        index, auc, ks = ranking.cell_errors()
+        index, auc, ks = ranking.bin_errors()
         split[index[ks > TOLERANCE]] = True
         if auc.sum() > TOLERANCE:
             # What stays may use most of the tolerance that earlier rounds left, never all of it.

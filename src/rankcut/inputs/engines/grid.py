@@ -7,38 +7,38 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from rankcut.inputs.engines.source import Frame
-from rankcut.results import Array
+from rankcut.support.results import Array
 
-CELL = "cell"
-FINEST = 2.0**50  # the most steps per doubling for which a cell's number fits 64 bits
-_EFFECTIVE_CELLS = 20_000
+BIN = "bin"
+FINEST = 2.0**50  # the most steps per doubling for which a bin's number fits 64 bits
+_EFFECTIVE_BINS = 20_000
 _QUANTILES = 64
 _TINY, _HUGE = 1e-300, 1e300
 _UNDER_ONE = 1e-17  # less than the gap between 1 and the double below it
 
 
 class Grid(NamedTuple):
-    """``steps`` cells to each doubling of the odds, or with a ``unit``, of a score's size.
+    """``steps`` bins to each doubling of the odds, or with a ``unit``, of a score's size.
 
     Both are powers of two, so any two grids of one kind nest. Nothing relies on an engine's
-    logarithm being exact: each cell comes back with the lowest and highest score in it.
+    logarithm being exact: each bin comes back with the lowest and highest score in it.
     """
 
     steps: float
     unit: float | None
 
     def numbered(self, frame: Frame, role: str) -> Frame:
-        """Add a column `CELL` with a number for each score's cell, in no particular order."""
+        """Add a column `BIN` with a number for each score's bin, in no particular order."""
         score = nw.col(role).cast(nw.Float64)
-        cell = (nw.col("ratio").log(2.0) * self.steps).floor().cast(nw.Int64)
+        number = (nw.col("ratio").log(2.0) * self.steps).floor().cast(nw.Int64)
         if self.unit is None:
             ratio = (score + _TINY) / (1.0 - score + _UNDER_ONE)
         else:
             ratio = (score.abs() / self.unit).clip(_TINY, _HUGE)
-            # No cell spans 1, so that what is kept of the scores never passes for probabilities.
-            cell = cell * 3 + (score < 0).cast(nw.Int64) + (score > 1).cast(nw.Int64) * 2
+            # No bin spans 1, so that what is kept of the scores never passes for probabilities.
+            number = number * 3 + (score < 0).cast(nw.Int64) + (score > 1).cast(nw.Int64) * 2
         # In two steps, as narwhals writes out the argument of a logarithm three times.
-        return frame.with_columns(ratio=ratio).with_columns(cell.alias(CELL))
+        return frame.with_columns(ratio=ratio).with_columns(number.alias(BIN))
 
 
 def fit_grid(
@@ -47,7 +47,7 @@ def fit_grid(
     """The grid for distinct scores of which ``sample`` holds one in ``one_in``.
 
     It is as fine as the densest scores need, while classes and segments of these ``sizes``
-    are expected to fill no more than ``most_groups`` cells between them.
+    are expected to fill no more than ``most_groups`` bins between them.
     """
     sample = sample.astype(np.float64)
     unit = None
@@ -70,9 +70,9 @@ def fit_grid(
 
 
 def _steps_for_density(positions: Array) -> float:
-    """Enough steps that two rows share a cell about once in `_EFFECTIVE_CELLS` times."""
+    """Enough steps that two rows share a bin about once in `_EFFECTIVE_BINS` times."""
     if len(positions) <= _QUANTILES:
         return 1024.0
     widths = np.diff(np.quantile(positions, np.linspace(0, 1, _QUANTILES + 1)))
-    wanted = _EFFECTIVE_CELLS * np.sum(1 / widths.clip(1 / FINEST)) / _QUANTILES**2
+    wanted = _EFFECTIVE_BINS * np.sum(1 / widths.clip(1 / FINEST)) / _QUANTILES**2
     return min(2.0 ** math.ceil(math.log2(wanted)), FINEST)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankcut.core.cells import Cells, GriddedRanking
+from rankcut.core.gridded import GridBins, GriddedRanking
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import ClassScores, merged
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 OVERALL = -1
 
@@ -34,22 +34,22 @@ class Groups(NamedTuple):
     def rankings(self, by_segment: bool) -> dict[int, Ranking]:
         """The ranking of all rows, under `OVERALL`, and of each segment, under its code."""
         is_exact = np.array_equal(self.lowest, self.highest)
-        cells = None if is_exact else Cells.covering(self.lowest, self.highest)
-        found = {OVERALL: self._ranking(cells)}
+        bins = None if is_exact else GridBins.covering(self.lowest, self.highest)
+        found = {OVERALL: self._ranking(bins)}
         if by_segment:
             ends = np.bincount(self.segment).cumsum()[:-1]
             members = np.split(self.segment.argsort(kind="stable"), ends)
-            found |= {c: self.take(m)._ranking(cells) for c, m in enumerate(members) if len(m)}
+            found |= {c: self.take(m)._ranking(bins) for c, m in enumerate(members) if len(m)}
         return found
 
-    def _ranking(self, cells: Cells | None) -> Ranking:
+    def _ranking(self, bins: GridBins | None) -> Ranking:
         positive, negative = (
             ClassScores(self.lowest[members], {n: v[members] for n, v in self.sums.items()})
             for members in (self.is_positive, ~self.is_positive)
         )
-        if cells is None:
+        if bins is None:
             return Ranking(merged([positive]), merged([negative]))
-        return GriddedRanking(cells.round_down(positive), cells.round_down(negative), cells)
+        return GriddedRanking(bins.round_down(positive), bins.round_down(negative), bins)
 
 
 def joined(parts: Sequence[Groups]) -> Groups:

@@ -11,7 +11,7 @@ from rankcut.inputs.columns import not_single
 from rankcut.inputs.engines.backends import Backend
 from rankcut.inputs.named import named_columns, segment_roles, wrong_type
 from rankcut.inputs.request import Request
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 Frame = nw.LazyFrame[Any]
 

@@ -1,13 +1,12 @@
 """One pass over an engine's table that makes the checks which rows in memory get."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from rankcut.inputs import refusals
+from rankcut.inputs import refusals, rules
 from rankcut.inputs.columns import Categories
 from rankcut.inputs.engines.source import LABEL, POSITIVE, SEGMENT, Frame, Source
 from rankcut.inputs.labels import outcomes
@@ -40,10 +39,12 @@ class Counted(NamedTuple):
 class Survey(NamedTuple):
     """What one pass found. A segment is text, which ``segments`` maps to its values.
 
-    By model, ``used`` holds the rows to evaluate. If there are segments and omitted rows,
-    ``scored`` holds every row that has a score, as one class.
+    ``frame`` holds all ``n_rows`` rows. By model, ``used`` holds those to evaluate. If there are
+    segments and omitted rows, ``scored`` holds every row that has a score, as one class.
     """
 
+    frame: Frame
+    n_rows: int
     labels: Labels
     segments: dict[str, Values]
     left_out: dict[str, LeftOut]
@@ -68,10 +69,9 @@ def survey(source: Source) -> Survey:
     is_positive = nw.col(LABEL).is_null()
     if labels.positive in found[LABEL]:
         is_positive = nw.col(LABEL) == nw.lit(labels.positive)
-    complete = frame
-    if sum(found["kept"]) < sum(found["n_rows"]):
+    complete = frame = frame.with_columns(is_positive.alias(POSITIVE))
+    if sum(found["kept"]) < (n_rows := sum(found["n_rows"])):
         complete = frame.filter(source.counted(~source.incomplete))
-    complete = complete.with_columns(is_positive.alias(POSITIVE))
     used, scored = {}, {}
     for model, role in score_roles(source.request).items():
         used[model] = _counted(found, complete, role, source.sums(), "kept")
@@ -80,7 +80,7 @@ def survey(source: Source) -> Survey:
             rows = rows.with_columns(nw.col(role).is_null().alias(POSITIVE))
             counted = _counted(found, rows, role, source.sums(money=False), f"scored_{role}")
             scored[model] = counted._replace(has_probabilities=False)
-    return Survey(labels, _segments(source, found), left_out, used, scored)
+    return Survey(frame, n_rows, labels, _segments(source, found), left_out, used, scored)
 
 
 def _counted(
@@ -134,15 +134,9 @@ def _is_scored(source: Source, role: str) -> nw.Expr:
     return has_score if source.weight is None else has_score & (source.weight.fill_null(0.0) > 0)
 
 
-def _breaks(role: str, rule: str) -> nw.Expr:
-    values = nw.col(role)
-    wrong = values.abs() == math.inf
-    if rule != refusals.PAYOFF_RULE:
-        wrong |= values < 0
-    if rule == refusals.COUNT_RULE:
-        bounded = values.clip(0.0, 2.0**53)  # Spark's floor is a 64-bit integer
-        wrong |= bounded.floor() < bounded
-    return wrong
+def _has_fraction(values: nw.Expr) -> nw.Expr:
+    bounded = values.clip(0.0, 2.0**53)  # Spark's floor is a 64-bit integer
+    return bounded.floor() < bounded
 
 
 def _totals(source: Source, keys: list[str]) -> Totals:
@@ -160,7 +154,9 @@ def _totals(source: Source, keys: list[str]) -> Totals:
         if not column.is_segment:
             added[f"missing_{role}"] = source.counted(nw.col(role).is_null()).cast(nw.Int64)
         if column.rule:
-            highest[f"wrong_{role}"] = nw.when(_breaks(role, column.rule)).then(role)
+            highest[f"wrong_{role}"] = nw.when(
+                column.rule.broken_by(nw.col(role), _has_fraction)
+            ).then(role)
         elif column.is_number:
             subsets = {"kept": kept}
             if source.segment_roles and source.request.nan_policy == "omit":
@@ -202,9 +198,9 @@ def _check_values(source: Source, found: Totals, positive: Any) -> None:
     for role, column in source.columns.items():
         if column.rule and (value := _extreme(max, found[f"wrong_{role}"])) is not None:
             where = source.where(nw.col(role) == value)
-            raise refusals.bad_values(column.title, column.rule, value, where)
+            raise refusals.bad_values(column.title, column.rule.words, value, where)
     by_group = list(zip(found[LABEL], found.get("heaviest", ()), strict=False))
-    refusals.check_heaviest(
+    rules.check_heaviest(
         _extreme(max, (weight for label, weight in by_group if (label == positive) is wanted)) or 0
         for wanted in (True, False)
     )

@@ -1,30 +1,23 @@
-"""What takes pyarrow, which is optional: Feather, ORC, and the order of a pandas categorical."""
+"""Feather and ORC, which take the optional pyarrow."""
 
-import importlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from rankcut.errors import InputError
+from rankcut.inputs.files.categories import categories_of, pyarrow_module
 from rankcut.inputs.files.kinds import ARROW_STREAM, Kind
 from rankcut.inputs.files.parquet import parquet_table
 from rankcut.inputs.files.parts import Part, naming
 from rankcut.inputs.files.paths import first_bytes
 from rankcut.inputs.files.session import Session
-from rankcut.inputs.files.table import Columns, Table, folded
+from rankcut.inputs.files.table import Columns, FileTable, folded
 
 
-def _pyarrow(module: str, purpose: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise InputError(f"{purpose} takes pyarrow. Run: pip install pyarrow") from error
-
-
-def arrow_table(kind: Kind, parts: Sequence[Part], columns: Columns, session: Session) -> Table:
+def arrow_table(kind: Kind, parts: Sequence[Part], columns: Columns, session: Session) -> FileTable:
     """The named columns are copied to Parquet, so that every type is read in one way."""
     purpose = f"Reading {kind}"
-    pa, parquet = _pyarrow("pyarrow", purpose), _pyarrow("pyarrow.parquet", purpose)
+    pa, parquet = pyarrow_module("pyarrow", purpose), pyarrow_module("pyarrow.parquet", purpose)
     wanted = [f"{folded(column.name)}." for column in columns.values()]
     wanted += [name.replace("[", ".") for name in wanted]
     copies, orders = [], {}
@@ -36,7 +29,7 @@ def arrow_table(kind: Kind, parts: Sequence[Part], columns: Columns, session: Se
             if any(name.startswith(f"{folded(field.name)}.") for name in wanted):
                 if _holds_records(field.type):
                     raise InputError(f"Column {field.name!r} holds intervals. Save them as text.")
-                orders[part.name, field.name] = _categories(values)
+                orders[part.name, field.name] = categories_of(values)
                 kept.append((field.with_type(_storable(field.type, pa)), values))
             else:  # only its name is needed, for messages
                 kept.append((pa.field(field.name, pa.null()), pa.nulls(len(table))))
@@ -54,7 +47,7 @@ def _loaded(kind: Kind, path: Path, pa: Any) -> Any:
     try:
         with pa.OSFile(str(path)) as stream:
             if kind is Kind.ORC:
-                return _pyarrow("pyarrow.orc", "Reading ORC").read_table(stream)
+                return pyarrow_module("pyarrow.orc", "Reading ORC").read_table(stream)
             is_stream = first_bytes(path).startswith(ARROW_STREAM)
             options = pa.ipc.IpcReadOptions(use_threads=False)
             opener = pa.ipc.open_stream if is_stream else pa.ipc.open_file
@@ -77,17 +70,3 @@ def _holds_records(dtype: Any) -> bool:
     """Whether these are categories with parts, such as the intervals of pandas.cut."""
     inner = getattr(dtype, "value_type", None) if hasattr(dtype, "ordered") else None
     return inner is not None and getattr(inner, "storage_type", inner).num_fields > 0
-
-
-def _categories(values: Any) -> list[Any]:
-    chunks = values.chunks if getattr(values.type, "ordered", False) else []
-    return list(dict.fromkeys(one for chunk in chunks for one in chunk.dictionary.to_pylist()))
-
-
-def stored_categories(part: Part, name: str) -> list[Any]:
-    """An ordered categorical's values. Parquet keeps them in each row group, if they are text."""
-    parquet = _pyarrow("pyarrow.parquet", f"Reading the order of the categories in {name!r}")
-    with parquet.ParquetFile(part.path) as file:
-        if not file.num_row_groups or name not in file.schema_arrow.names:
-            return []
-        return _categories(file.read_row_group(0, [name], use_threads=False)[name])

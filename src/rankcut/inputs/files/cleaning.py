@@ -8,7 +8,7 @@ from rankcut.inputs import refusals
 from rankcut.inputs.files import labels, numbers, segments
 from rankcut.inputs.files.segments import SegmentKeys
 from rankcut.inputs.files.session import Session, literal
-from rankcut.inputs.files.table import SUSPECT, Columns, Declared, Table, trimmed
+from rankcut.inputs.files.table import SUSPECT, Columns, Declared, FileTable, trimmed
 from rankcut.inputs.named import Column, wrong_type
 from rankcut.inputs.request import Labels
 
@@ -26,7 +26,7 @@ class Clean(NamedTuple):
     ``segment_keys`` has an entry for each segment role.
     """
 
-    table: Table
+    table: FileTable
     labels: Labels
     n_rows: int
     segment_keys: dict[str, SegmentKeys]
@@ -41,7 +41,7 @@ class _Census(NamedTuple):
 
 
 def clean(
-    table: Table, columns: Columns, pos_label: Any, session: Session, decimal: str | None = None
+    table: FileTable, columns: Columns, pos_label: Any, session: Session, decimal: str | None = None
 ) -> Clean:
     relation = session.connection.sql(table.query)
     types = dict(zip(relation.columns, map(str, relation.types), strict=True))
@@ -71,7 +71,7 @@ def clean(
                 else segments.of_text(table, values[role], bits, declared, session)
             )
     picked = ", ".join(f"{value} AS {role}" for role, value in values.items())
-    typed = Table(f"SELECT {picked} FROM ({table.query})", table.locate)
+    typed = FileTable(f"SELECT {picked} FROM ({table.query})", table.locate)
     return Clean(typed, classes, census.n_rows, keys)
 
 
@@ -101,7 +101,9 @@ def _is_wide_integer(dtype: str) -> bool:
     return digits.isdecimal() and int(digits) > numbers.DIGITS_OF_DOUBLES
 
 
-def _checked(table: Table, tests: dict[str, str], session: Session) -> tuple[Table, _Census]:
+def _checked(
+    table: FileTable, tests: dict[str, str], session: Session
+) -> tuple[FileTable, _Census]:
     """The table in a form that DuckDB reads to its end, and what its rows are like."""
     try:
         census = _census(table, tests, session)
@@ -117,7 +119,7 @@ def _checked(table: Table, tests: dict[str, str], session: Session) -> tuple[Tab
     return table, census
 
 
-def _census(table: Table, tests: dict[str, str], session: Session) -> _Census:
+def _census(table: FileTable, tests: dict[str, str], session: Session) -> _Census:
     """An identifier given as the label shows in the first rows, and the census stops there."""
     if table.verify:
         tests = tests | {SUSPECT: f"{SUSPECT}::INTEGER"}
@@ -138,7 +140,12 @@ def _census(table: Table, tests: dict[str, str], session: Session) -> _Census:
 
 
 def _classes(
-    table: Table, columns: Columns, dtype: str, census: _Census, pos_label: Any, session: Session
+    table: FileTable,
+    columns: Columns,
+    dtype: str,
+    census: _Census,
+    pos_label: Any,
+    session: Session,
 ) -> tuple[Labels, str]:
     """The two classes, and SQL for whether a row is positive."""
 

@@ -45,17 +45,17 @@ def delimited_sheet(path: Path, file: File, needed: Columns, columns: Columns) -
         raise wrong_encoding("UTF-8")
     separator, header = _named(head, needed) if file.header else _numbered(head, needed, file)
     if file.header and _has_row_names(head, separator, header):
-        header = header._replace(cells=["", *header.cells])
+        header = header._replace(fields=["", *header.fields])
 
     def rows() -> Iterator[Row]:
-        two_rows = quotes.two_rows(separator, len(header.cells), sheet.positions, columns)
+        two_rows = quotes.two_rows(separator, len(header.fields), sheet.positions, columns)
         return _rows_below(path, separator, header.number, two_rows)
 
     sheet = Sheet(rows, header, needed, columns)
     sheet.refuse_totals(_last_row(path, separator))
     if separator != _SPACES and (line_end := _sure_line_end(head, separator, header)):
         sheet.layout = Layout(
-            separator, line_end, header.number, len(header.cells), sheet.positions
+            separator, line_end, header.number, len(header.fields), sheet.positions
         )
     return sheet
 
@@ -68,8 +68,8 @@ def _named(head: list[str], columns: Columns) -> tuple[str, Row]:
     if key[0] < len(columns):  # spaces come last, as they also split the words of a title
         spaced_key, spaced = best_header(_split(head, _SPACES), columns)
         below = _filled(head, _SPACES, spaced.number)
-        is_table = spaced_key[0] == len(columns) and len(next(below, [])) >= len(spaced.cells)
-        if is_table or all(len(one.cells) <= 1 for _, one in headers.values()):
+        is_table = spaced_key[0] == len(columns) and len(next(below, [])) >= len(spaced.fields)
+        if is_table or all(len(one.fields) <= 1 for _, one in headers.values()):
             return _SPACES, spaced
     return separator, header
 
@@ -82,7 +82,7 @@ def _numbered(head: list[str], columns: Columns, file: File) -> tuple[str, Row]:
 
     def fit(mark: str) -> tuple[int, bool, bool]:
         (n_named, width), _ = headers[mark]
-        widths = [len(cells) for cells in _filled(head, mark, 0)]
+        widths = [len(fields) for fields in _filled(head, mark, 0)]
         return n_named, width > 1, 2 * widths.count(width) > len(widths)
 
     separator = max(marks, key=fit)
@@ -91,14 +91,14 @@ def _numbered(head: list[str], columns: Columns, file: File) -> tuple[str, Row]:
 
 def _has_row_names(head: list[str], separator: str, header: Row) -> bool:
     """Whether each row opens with a name of its own that the header skips, as R writes them."""
-    width = len(header.cells) + 1
+    width = len(header.fields) + 1
     if len(next(_filled(head, separator, header.number), [])) != width:
         return False
     rows = list(_filled(head, separator, header.number))
     rows = rows[:-1] if len(head) > MAX_TITLE_ROWS else rows  # the last may be cut short
-    if len({cells[0] for cells in rows if len(cells) == width}) < len(rows):
+    if len({fields[0] for fields in rows if len(fields) == width}) < len(rows):
         return False
-    has_last = [bool(cells[-1].strip()) for cells in rows]  # or the rows end with a separator
+    has_last = [bool(fields[-1].strip()) for fields in rows]  # or the rows end with a separator
     if all(line.startswith('"') for line in head[header.number - 1 : header.number + 1]):
         return any(has_last)
     return all(has_last) and separator != ","  # decimal commas add a field to each row too
@@ -106,7 +106,7 @@ def _has_row_names(head: list[str], separator: str, header: Row) -> bool:
 
 def _sure_line_end(head: list[str], separator: str, header: Row) -> str | None:
     """The line end, unless DuckDB may mistake it or count the rows above the data differently."""
-    top = header.cells if header.number else next(_filled(head, separator, 0), [])
+    top = header.fields if header.number else next(_filled(head, separator, 0), [])
     above = head[: max(header.number - 1, 0)]
     if re.search("[\r\n]", "".join(top)) or any('"' in line for line in above):
         return None
@@ -130,7 +130,7 @@ def _split(lines: list[str], separator: str) -> Iterator[Row]:
 
 
 def _filled(lines: list[str], separator: str, skip: int) -> Iterator[list[str]]:
-    return (row.cells for row in islice(_split(lines, separator), skip, None) if not row.is_empty)
+    return (row.fields for row in islice(_split(lines, separator), skip, None) if not row.is_empty)
 
 
 def _rows_below(path: Path, separator: str, number: int, two_rows: str) -> Iterator[Row]:
@@ -139,12 +139,12 @@ def _rows_below(path: Path, separator: str, number: int, two_rows: str) -> Itera
         rows = _reader(lines, separator, strict=True)  # or an open quote would swallow the rest
         line_number = 0
         try:
-            for cells in rows:
+            for fields in rows:
                 number += 1
                 n_lines, line_number = rows.line_num - line_number, rows.line_num
-                if n_lines > 1 and re.search(two_rows, separator.join(cells).replace("\r", "\n")):
+                if n_lines > 1 and re.search(two_rows, separator.join(fields).replace("\r", "\n")):
                     raise quotes.stray_quote(number, n_lines)
-                yield Row(number, cells)
+                yield Row(number, fields)
         except _CSV.Error as error:
             raise InputError(
                 f"A quote in row {number + 1:,} is not closed where its field ends. The file may "
@@ -162,4 +162,4 @@ def _last_row(path: Path, separator: str) -> list[str]:
         stream.seek(max(stream.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
         lines = stream.read().decode(errors="replace").splitlines()
     rows = (row for line in reversed(lines) for row in _split([line], separator))
-    return next((row.cells for row in rows if not row.is_empty), [])
+    return next((row.fields for row in rows if not row.is_empty), [])

@@ -4,7 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-from rankcut import text
 from rankcut.errors import InputError
 from rankcut.inputs.file import File
 from rankcut.inputs.files import streams
@@ -23,10 +22,11 @@ from rankcut.inputs.files.paths import (
 )
 from rankcut.inputs.files.session import Session
 from rankcut.inputs.files.sheets import Sheet, sheets_table
-from rankcut.inputs.files.table import Columns, Table, empty_file
+from rankcut.inputs.files.table import Columns, FileTable, empty_file
+from rankcut.support import text
 
 
-def open_table(file: File, columns: Columns, session: Session) -> Table:
+def open_table(file: File, columns: Columns, session: Session) -> FileTable:
     kind, parts = _parts_of_one_kind(file, session)
     if file.sheet is not None and kind is not Kind.WORKBOOK:
         raise InputError("A sheet was named, but the file is not a workbook. Leave the sheet out.")
@@ -106,11 +106,11 @@ def _readable(part: Part, encoding: str | None, session: Session) -> tuple[Kind,
 def _plain_files(file: File, session: Session) -> list[Part]:
     """Files that can be read more than once, which a pipe cannot."""
     if os.fspath(file.path) == STANDARD_INPUT:
-        return [Part(streams.saved(sys.stdin.buffer, session), STANDARD_INPUT, {})]
+        return [Part(streams.saved_from_pipe(sys.stdin.buffer, session), STANDARD_INPUT, {})]
     paths = input_paths(file)
     if not paths:
         raise no_file(file)
     if len(paths) > 1 or paths[0].is_file():
         return [Part(path, str(path), partitions(file, path)) for path in paths]
     with paths[0].open("rb") as pipe:
-        return [Part(streams.saved(pipe, session), str(paths[0]), {})]
+        return [Part(streams.saved_from_pipe(pipe, session), str(paths[0]), {})]

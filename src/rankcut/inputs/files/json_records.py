@@ -12,14 +12,14 @@ from rankcut.inputs.files.nesting import Route, Shape, find_route, route_to, vec
 from rankcut.inputs.files.parts import Part, locator, naming, not_from_folders, partition_value
 from rankcut.inputs.files.session import Session, literal
 from rankcut.inputs.files.streams import text_lines
-from rankcut.inputs.files.table import Columns, Declared, Table, empty_file, path_list
+from rankcut.inputs.files.table import Columns, Declared, FileTable, empty_file, path_list
 
 _FIRST_RECORDS = 2048
 _NUMBERS = {"DOUBLE", "BIGINT", "UBIGINT", "HUGEINT"}
 _VECTOR = {"type": "INTEGER", "size": "INTEGER", "indices": ["INTEGER"], "values": ["DOUBLE"]}
 
 
-def json_table(parts: Sequence[Part], columns: Columns, session: Session) -> Table:
+def json_table(parts: Sequence[Part], columns: Columns, session: Session) -> FileTable:
     def refuse_malformed() -> None:
         for part in parts:
             with naming(part.name, len(parts) > 1):
@@ -49,7 +49,7 @@ def json_table(parts: Sequence[Part], columns: Columns, session: Session) -> Tab
         objects = f"read_json_objects({_source(parts[at : at + 1])})"
         return int(session.rows(f"SELECT count(*) FROM {objects}")[0][0])
 
-    def checked() -> Table:
+    def checked() -> FileTable:
         refuse_malformed()
         return table
 
@@ -58,7 +58,7 @@ def json_table(parts: Sequence[Part], columns: Columns, session: Session) -> Tab
         for role, route in routes.items()
     }
     locate = locator(parts, size, lambda _, index: f"record {index + 1:,}")
-    table = Table(query, locate, checked, declared=declared)
+    table = FileTable(query, locate, checked, declared=declared)
     return table
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from rankcut import text
 from rankcut.errors import LabelError
 from rankcut.inputs.files.numbers import MISSING_MARKS, MISSING_WORDS
 from rankcut.inputs.files.table import folded, tidy
 from rankcut.inputs.labels import name_classes, outcomes
 from rankcut.inputs.request import Labels
+from rankcut.support import text
 
 _MOST_SHOWN = 12
 _TRUTH = {"true": True, "false": False}

@@ -9,16 +9,17 @@ from rankcut.inputs.engines.aggregate import aggregate
 from rankcut.inputs.engines.backends import DuckDB
 from rankcut.inputs.engines.budget import Budget
 from rankcut.inputs.engines.source import Frame, Source
+from rankcut.inputs.engines.survey import survey
 from rankcut.inputs.files.session import Session
-from rankcut.inputs.files.table import Table
+from rankcut.inputs.files.table import FileTable
 from rankcut.inputs.request import Dataset, Request
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 
 class _FileSource(Source):
     """Shows progress, and knows where a row is."""
 
-    def __init__(self, request: Request, table: Table, session: Session) -> None:
+    def __init__(self, request: Request, table: FileTable, session: Session) -> None:
         super().__init__(request, DuckDB(), session.connection.sql(table.query))
         self._table = table
         self._session = session
@@ -31,9 +32,10 @@ class _FileSource(Source):
 
     def where(self, condition: nw.Expr) -> str:
         query = self.frame.select(is_met=condition).to_native().sql_query()
-        return Table(query, self._table.locate).first(self._session, "is_met")[1]
+        return FileTable(query, self._table.locate).first(self._session, "is_met")[1]
 
 
-def aggregate_file(request: Request, table: Table, budget: Budget, session: Session) -> Dataset:
+def aggregate_file(request: Request, table: FileTable, budget: Budget, session: Session) -> Dataset:
     session.prepare_for_expressions()
-    return aggregate(_FileSource(request, table, session), budget)
+    source = _FileSource(request, table, session)
+    return aggregate(source, survey(source), budget)

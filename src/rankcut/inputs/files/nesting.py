@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rankcut import text
 from rankcut.errors import InputError
 from rankcut.inputs.files.table import folded, position_in
 from rankcut.inputs.named import Column
+from rankcut.support import text
 
 Step = str | int
 

@@ -5,10 +5,10 @@ A column is read in one style throughout, and refused if it fits none or fits tw
 
 from typing import NamedTuple
 
-from rankcut import text
 from rankcut.errors import InputError
 from rankcut.inputs.files.session import Session, literal
-from rankcut.inputs.files.table import Columns, Declared, Table, trimmed
+from rankcut.inputs.files.table import Columns, Declared, FileTable, trimmed
+from rankcut.support import text
 
 MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", ".")
 # Among words only what programs write counts, as "Nan" may be a name and "None" a grade.
@@ -63,7 +63,11 @@ def _double(written: str) -> str:
 
 
 def styles(
-    table: Table, columns: Columns, looks: dict[str, Looks], decimal: str | None, session: Session
+    table: FileTable,
+    columns: Columns,
+    looks: dict[str, Looks],
+    decimal: str | None,
+    session: Session,
 ) -> dict[str, Style]:
     """How to read each column of text. Beside decimal commas, 1.234 is not plain either."""
     found: dict[str, Style] = {}
@@ -78,19 +82,21 @@ def styles(
         found[role] = (
             plain(role)
             if is_plain
-            else _style_of(_Column(table, role, columns[role].title, session), mark, beside_commas)
+            else _style_of(
+                _WrittenNumbers(table, role, columns[role].title, session), mark, beside_commas
+            )
         )
     return found
 
 
-def _shows_decimal_point(table: Table, role: str, session: Session) -> bool:
+def _shows_decimal_point(table: FileTable, role: str, session: Session) -> bool:
     """Whether some plain number, such as 0.25, could not have its point for thousands."""
     grouped = literal(r"\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*")
     proof = f"contains({role}, '.') AND NOT regexp_full_match({role}, {grouped})"
     return bool(session.rows(f"SELECT 1 FROM ({table.query}) WHERE {proof} LIMIT 1"))
 
 
-def exact_integers(table: Table, style: Style, session: Session) -> str:
+def exact_integers(table: FileTable, style: Style, session: Session) -> str:
     """SQL for whole numbers as 64-bit integers if doubles would round them, as in an array."""
     if style.written is None:
         return style.value
@@ -118,10 +124,10 @@ def _with_point(body: str, decimal: str, thousands: str) -> str:
     )
 
 
-class _Column:
+class _WrittenNumbers:
     """SQL for each way to read the values of one column, which ``title`` names."""
 
-    def __init__(self, table: Table, role: str, title: str, session: Session) -> None:
+    def __init__(self, table: FileTable, role: str, title: str, session: Session) -> None:
         self._table, self.role, self.title, self._session = table, role, title, session
         tidy = f"replace({trimmed(role)}, '\u2212', '-')"
         words = ", ".join(map(literal, MISSING_WORDS))
@@ -150,7 +156,7 @@ class _Column:
         )
 
 
-def _style_of(column: _Column, decimal: str | None, beside_commas: bool) -> Style:
+def _style_of(column: _WrittenNumbers, decimal: str | None, beside_commas: bool) -> Style:
     """The one style that every value of a column fits. ``decimal`` is its mark, if known."""
     role, title = column.role, column.title
     point, comma = _double(column.point), _double(column.comma)

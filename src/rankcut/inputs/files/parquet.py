@@ -5,6 +5,7 @@ from typing import Any
 
 from rankcut.errors import InputError
 from rankcut.inputs.files.arrow_schema import declared_in
+from rankcut.inputs.files.categories import stored_categories
 from rankcut.inputs.files.nesting import Route, Shape, Step, find_route, route_to, vector_item
 from rankcut.inputs.files.parts import (
     Part,
@@ -14,7 +15,7 @@ from rankcut.inputs.files.parts import (
     partition_value,
 )
 from rankcut.inputs.files.session import Session, literal
-from rankcut.inputs.files.table import Columns, Declared, Table, folded, path_list
+from rankcut.inputs.files.table import Columns, Declared, FileTable, folded, path_list
 from rankcut.inputs.named import Column
 
 CategoryOrder = Callable[[Part, str], list[Any]]
@@ -25,7 +26,7 @@ def parquet_table(
     columns: Columns,
     session: Session,
     category_order: CategoryOrder | None = None,
-) -> Table:
+) -> FileTable:
     """``category_order`` lists an ordered categorical's values, where the parts are copies."""
     # Without union_by_name, later files would be cast to the types of the first.
     source = f"read_parquet({_paths(parts)}, union_by_name = true, hive_partitioning = false)"
@@ -55,7 +56,9 @@ def parquet_table(
         return int(session.rows(f"SELECT count(*) FROM read_parquet({_paths([parts[at]])})")[0][0])
 
     locate = locator(parts, size, lambda _, index: f"row {index + 1:,}")
-    return Table(f"SELECT {picked} FROM {source} AS records({fields})", locate, declared=declared)
+    return FileTable(
+        f"SELECT {picked} FROM {source} AS records({fields})", locate, declared=declared
+    )
 
 
 def _paths(parts: Sequence[Part]) -> str:
@@ -125,8 +128,6 @@ def _declared(
         )
     orders = [one.order for one in found if one.order is not None]
     if [] in orders and len(steps) == 1:
-        from rankcut.inputs.files.arrow import stored_categories
-
         orders = [(category_order or stored_categories)(part, str(steps[0])) for part in parts]
     longest_first = sorted(orders, key=len, reverse=True)
     order = list(dict.fromkeys(value for one in longest_first for value in one))

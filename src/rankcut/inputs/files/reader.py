@@ -1,6 +1,7 @@
 """Read a file: into memory where its rows fit the budget, else through DuckDB's GROUP BY."""
 
 import os
+from dataclasses import replace
 
 import duckdb
 
@@ -26,7 +27,7 @@ def read_file(request: Request) -> Dataset:
         with open_session(budget) as session:
             table = open_table(file, columns, session)
             found = clean(table, columns, request.pos_label, session, file.decimal)
-            dataset = _read(request._replace(pos_label=None), found, columns, budget, session)
+            dataset = _read(replace(request, pos_label=None), found, columns, budget, session)
     except duckdb.OutOfMemoryException as error:
         raise LimitError(
             "The file cannot be read in the memory allowed. Raise memory_limit "

@@ -9,7 +9,7 @@ import numpy as np
 from rankcut.inputs.chronology import DateOrder
 from rankcut.inputs.files.labels import as_written
 from rankcut.inputs.files.session import Session
-from rankcut.inputs.files.table import Declared, Table, tidy
+from rankcut.inputs.files.table import Declared, FileTable, tidy
 from rankcut.inputs.request import MAX_SEGMENTS, MISSING_SEGMENT
 from rankcut.inputs.segments import SegmentColumn, segment_names
 
@@ -81,7 +81,7 @@ def test(word: str) -> str:
 
 
 def of_text(
-    table: Table, word: str, bits: int, declared: Declared, session: Session
+    table: FileTable, word: str, bits: int, declared: Declared, session: Session
 ) -> tuple[str, SegmentKeys]:
     """SQL and keys for text. It becomes numbers or booleans where that keeps every spelling."""
     if declared.order is not None:

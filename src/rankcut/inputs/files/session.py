@@ -9,8 +9,8 @@ import duckdb
 
 from rankcut.inputs.engines.budget import Budget
 from rankcut.inputs.files.scratch import Scratch
-from rankcut.progress import tracked
-from rankcut.threads import thread_limit
+from rankcut.support.progress import tracked
+from rankcut.support.threads import thread_limit
 
 Result = TypeVar("Result")
 

@@ -7,14 +7,14 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rankcut import text
 from rankcut.errors import InputError
 from rankcut.inputs.files import quotes
 from rankcut.inputs.files.headers import Row, header_positions
 from rankcut.inputs.files.parts import Part, locator, naming, partition_value
 from rankcut.inputs.files.session import Session
 from rankcut.inputs.files.streams import MAX_LINE
-from rankcut.inputs.files.table import SUSPECT, Columns, Declared, Table, n_named, path_list
+from rankcut.inputs.files.table import SUSPECT, Columns, Declared, FileTable, n_named, path_list
+from rankcut.support import text
 
 _TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|totale|totaal|average|mean)\s*:?", re.IGNORECASE
@@ -44,7 +44,7 @@ class Sheet:
     ) -> None:
         self._rows = rows
         self.header = header
-        held = {r: c for r, c in columns.items() if r in needed or n_named(header.cells, {r: c})}
+        held = {r: c for r, c in columns.items() if r in needed or n_named(header.fields, {r: c})}
         self.positions = header_positions(header, held)
         self.layout: Layout | None = None
         self.with_stored_decimals: set[str] = set()
@@ -60,10 +60,10 @@ class Sheet:
 
     def refuse_totals(self, last: list[str]) -> None:
         """Refuse a ``last`` row that opens with a word such as "Total", if no other row does."""
-        at = next((at for at, cell in enumerate(last) if cell.strip()), None)
+        at = next((at for at, field in enumerate(last) if field.strip()), None)
         if at is None or not _TOTAL.fullmatch(word := last[at].strip()):
             return
-        alike = (row for row in self.body() if row.cells[at : at + 1] == [last[at]])
+        alike = (row for row in self.body() if row.fields[at : at + 1] == [last[at]])
         if len(found := list(islice(alike, 2))) == 1:
             raise InputError(
                 f"The last row, row {found[0].number:,}, is a totals row ({word!r}). Delete it."
@@ -71,9 +71,9 @@ class Sheet:
 
     def copied(self, session: Session) -> tuple[Path, Layout]:
         """The named columns, written out again as strict CSV."""
-        width = len(self.header.cells)
-        named = max(at for at, cell in enumerate(self.header.cells) if cell.strip()) + 1
-        cells: list[str] = []
+        width = len(self.header.fields)
+        named = max(at for at, field in enumerate(self.header.fields) if field.strip()) + 1
+        fields: list[str] = []
         with (
             session.scratch.new_file() as path,
             path.open("w", encoding="utf-8", newline="") as stream,
@@ -81,11 +81,13 @@ class Sheet:
             writer = csv.writer(stream)
             # DuckDB takes the first line break for the line end, even one inside quotes.
             writer.writerow(self.positions)
-            for number, cells in self.body():
-                if len(cells) != width and (len(cells) < named or "".join(cells[width:]).strip()):
-                    raise _ragged(number, len(cells), width, bool(self.header.number))
-                writer.writerow([cells[at] for at in self.positions.values()])
-        self.refuse_totals(cells)
+            for number, fields in self.body():
+                if len(fields) != width and (
+                    len(fields) < named or "".join(fields[width:]).strip()
+                ):
+                    raise _ragged(number, len(fields), width, bool(self.header.number))
+                writer.writerow([fields[at] for at in self.positions.values()])
+        self.refuse_totals(fields)
         positions = {role: at for at, role in enumerate(self.positions)}
         return path, Layout(",", "\r\n", 1, len(positions), positions, is_copy=True)
 
@@ -104,7 +106,7 @@ def _ragged(number: int, found: int, width: int, has_header: bool) -> InputError
 
 def sheets_table(
     parts: Sequence[Part], sheets: Sequence[Sheet], columns: Columns, session: Session
-) -> Table:
+) -> FileTable:
     """One table from a sheet for each part. Neighbours of one layout share a scan."""
 
     def verify() -> None:
@@ -112,7 +114,7 @@ def sheets_table(
             with naming(part.name, len(parts) > 1):
                 sheet.size()
 
-    def table(copies_all: bool) -> Table:
+    def table(copies_all: bool) -> FileTable:
         laid_out = []
         for part, sheet in zip(parts, sheets, strict=True):
             with naming(part.name, len(parts) > 1):
@@ -124,7 +126,7 @@ def sheets_table(
             for layout, alike in groupby(laid_out, lambda pair: pair[0])
         )
         stored = (role for sheet in sheets for role in sheet.with_stored_decimals)
-        return Table(
+        return FileTable(
             " UNION ALL ".join(scans),
             locator(parts, lambda at: sheets[at].size(), lambda at, row: sheets[at].locate(row)),
             tidied=None if copies_all else lambda: table(True),

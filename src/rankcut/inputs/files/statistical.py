@@ -10,14 +10,14 @@ from rankcut.inputs.files.kinds import SAS_TRANSPORT, Kind
 from rankcut.inputs.files.paths import first_bytes
 from rankcut.inputs.files.session import Session
 from rankcut.inputs.files.streams import wrong_encoding
-from rankcut.inputs.files.table import Columns, Declared, Table, positions_in
+from rankcut.inputs.files.table import Columns, Declared, FileTable, positions_in
 
 _TRANSPORT_ZERO = 16.0**-65  # what pandas makes of a zero in a SAS transport file
 
 
 def statistical_table(
     kind: Kind, path: Path, encoding: str | None, columns: Columns, session: Session
-) -> Table:
+) -> FileTable:
     """Coded values stay codes, and every kind of missing value is null."""
     try:
         frame = _stata(path) if kind is Kind.STATA else _sas(path, encoding)
@@ -35,7 +35,7 @@ def statistical_table(
     }
     values = {role: _with_nulls(one) for role, one in picked.items()}
     session.run(lambda: session.connection.register("loaded", pd.DataFrame(values)), "Reading")
-    return Table("FROM loaded", lambda index: f"row {index + 1:,}", declared=declared)
+    return FileTable("FROM loaded", lambda index: f"row {index + 1:,}", declared=declared)
 
 
 def _stata(path: Path) -> Any:

@@ -1,18 +1,23 @@
 """Pipes, compression and other encodings, each turned into a plain file that DuckDB can read."""
 
 import importlib
+import io
+import os
+import select
 import shutil
 import sys
 from collections.abc import Generator
 from pathlib import Path
 from typing import IO, Any
 
-from rankcut import text
 from rankcut.errors import InputError, LimitError, RankcutError
 from rankcut.inputs.files.paths import first_bytes
 from rankcut.inputs.files.session import Session
+from rankcut.support import text
 
 MAX_LINE = 2_000_000
+_CHUNK = 2**20
+_POLL_SECONDS = 0.1
 _CODECS = {
     b"\x1f\x8b": "gzip",
     **{b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)},
@@ -25,6 +30,17 @@ def saved(stream: IO[bytes], session: Session) -> Path:
     with session.scratch.new_file() as path, path.open("wb") as copy:
         shutil.copyfileobj(stream, copy)
     return path
+
+
+def saved_from_pipe(pipe: Any, session: Session) -> Path:
+    """Waits in short turns: Python heeds a signal only between reads, and one may never end."""
+    can_poll = os.name == "posix" and isinstance(getattr(pipe, "raw", None), io.FileIO)
+    with session.scratch.new_file() as path, path.open("wb") as copy:
+        while True:
+            if can_poll and not select.select([pipe], [], [], _POLL_SECONDS)[0]:
+                continue
+            if not copy.write(pipe.read1(_CHUNK)):
+                return path
 
 
 def unpacked(path: Path, is_zip: bool, session: Session) -> Path:

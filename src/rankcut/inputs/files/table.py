@@ -37,7 +37,7 @@ class Declared(NamedTuple):
     value_labels: dict[Any, str] | None = None
 
 
-class Table(NamedTuple):
+class FileTable(NamedTuple):
     """A query for the named columns, each under the name of its role.
 
     ``locate`` words where a row of the result is in the file. ``tidied`` reads the file again,
@@ -48,7 +48,7 @@ class Table(NamedTuple):
 
     query: str
     locate: Callable[[int], str]
-    tidied: Callable[[], "Table"] | None = None
+    tidied: Callable[[], "FileTable"] | None = None
     verify: Callable[[], None] | None = None
     declared: Mapping[str, Declared] = {}
     is_text: bool = False
@@ -98,9 +98,9 @@ def n_named(header: Sequence[str], columns: Columns) -> int:
 
 def position_in(header: Sequence[str], name: str) -> int:
     """Where a column is. An exact name wins over one that differs in case."""
-    names, name = [cell.strip() for cell in header], name.strip()
+    names, name = [field.strip() for field in header], name.strip()
     if name not in names:
-        names = [name if folded(cell) == folded(name) else cell for cell in names]
+        names = [name if folded(field) == folded(name) else field for field in names]
     return position_of(name, names)
 
 

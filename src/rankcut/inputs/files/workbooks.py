@@ -13,12 +13,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from rankcut import text
 from rankcut.errors import InputError
 from rankcut.inputs.file import File
 from rankcut.inputs.files.headers import Row, best_header, numbered_header
 from rankcut.inputs.files.sheets import Sheet
 from rankcut.inputs.files.table import Columns, empty_file, folded
+from rankcut.support import text
 
 _CHOOSE = "Choose one with rk.File(path, sheet=...) (--sheet in the command)."
 
@@ -74,7 +74,7 @@ def _choose(book: CalamineWorkbook, file: File, columns: Columns) -> tuple[Calam
                     f"No visible sheet holds these columns, but the hidden sheet {name!r} does. "
                     + _CHOOSE
                 )
-    filled = [one for one in headed if one[2].cells]
+    filled = [one for one in headed if one[2].fields]
     if not filled:
         raise empty_file()
     return max(filled, key=lambda one: one[0])[1:]

@@ -10,7 +10,7 @@ from rankcut.errors import InputError, ModelError
 from rankcut.model.fitting import refusing_as
 from rankcut.model.pipelines import library_of, steps_of
 from rankcut.model.prediction import binary_classes, not_binary, require_fitted
-from rankcut.results import Array, frame
+from rankcut.support.results import Array, frame
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,7 @@ import numpy as np
 from rankcut.model.importance.linear import logistic
 from rankcut.model.pipelines import exact_type
 from rankcut.model.prediction import Predictor
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 _SINGLE_TREES = {"DecisionTreeClassifier", "ExtraTreeClassifier"}
 _FORESTS = {"RandomForestClassifier", "ExtraTreesClassifier"}

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from rankcut import text
 from rankcut.errors import InputError, LimitError
 from rankcut.inputs import columns
 from rankcut.model.features import Features, distinct_names
-from rankcut.results import Array
+from rankcut.support import text
+from rankcut.support.results import Array
 
 MAX_CORRELATED_COLUMNS = 5000
 

@@ -15,8 +15,8 @@ from rankcut.model.importance.plain import ROUND_ROWS
 from rankcut.model.pipelines import exact_type, is_one_to_one, steps_of
 from rankcut.model.prediction import Predictor
 from rankcut.model.workers import Map
-from rankcut.results import Array
-from rankcut.threads import spans
+from rankcut.support.results import Array
+from rankcut.support.threads import spans
 
 _LINEAR = {
     "LinearDiscriminantAnalysis",
@@ -28,11 +28,11 @@ _LINEAR = {
     "RidgeClassifierCV",
     "SGDClassifier",
 }
-# Past this reach of the margin, the grid would be coarser than the model's own rounding matters.
+# Past this size of the margin, the grid would be coarser than the model's own rounding matters.
 _WIDEST_MARGIN = 2.0**16
-_BLOCK_CELLS = 2**16
-# OpenBLAS multiplies a matrix of this many cells by a vector without waking its threads.
-_QUIET_CELLS = 400_000
+_BLOCK_VALUES = 2**16
+# OpenBLAS multiplies a matrix of this many values by a vector without waking its threads.
+_QUIET_VALUES = 400_000
 
 
 def logistic(margins: Array) -> Array:
@@ -43,16 +43,16 @@ def logistic(margins: Array) -> Array:
     return np.reciprocal(margins, out=margins)
 
 
-class LinearEngine:
+class LinearShuffler:
     calls_model = False
 
     def __init__(
-        self, predictor: Predictor, matrix: Any, slopes: Array, reach: float, dtype: Any
+        self, predictor: Predictor, matrix: Any, slopes: Array, bound: float, dtype: Any
     ) -> None:
         self._predictor, self._matrix, self._slopes, self._dtype = predictor, matrix, slopes, dtype
         self._intercept = float(np.ravel(predictor.model.intercept_)[0])
         # Adding this and taking it off again rounds to the grid.
-        self._rounder = 3 * 2.0 ** math.frexp(reach)[1]
+        self._rounder = 3 * 2.0 ** math.frexp(bound)[1]
         self._margins = self._part(slice(None))
         self.baseline = self._scores(self._margins.copy())
 
@@ -68,7 +68,7 @@ class LinearEngine:
             own = self._matrix[:, group]
             terms = self._on_grid(own.data * slopes.repeat(np.diff(own.indptr)))
             return np.bincount(own.indices, terms, size).astype(float, copy=False)
-        blocks = spans(size, _BLOCK_CELLS // max(len(slopes), 1) + 1)
+        blocks = spans(size, _BLOCK_VALUES // max(len(slopes), 1) + 1)
         terms_by_block = (self._on_grid(self._matrix[rows, group] * slopes) for rows in blocks)
         return np.concatenate([np.einsum("ij->i", terms) for terms in terms_by_block])
 
@@ -91,7 +91,7 @@ class LinearEngine:
             yield self._scores(margins)
 
 
-def _reach(matrix: Any, sizes: Array) -> float:
+def _bound(matrix: Any, sizes: Array) -> float:
     """A bound on any sum of terms, one from each column: rough if that will do."""
     rough = max(float(matrix.max()), -float(matrix.min())) * float(sizes.sum())
     if rough < 2.0**10:
@@ -111,11 +111,11 @@ def quiet_scores(predictor: Predictor, table: Features, rows: Array) -> Array:
     *before, last = steps_of(predictor.model, exact=True)
     if table.is_sparse or exact_type(last) not in _LINEAR or not all(map(is_one_to_one, before)):
         return predictor(table.take(rows))
-    size = (_QUIET_CELLS // table.n_columns // ROUND_ROWS + 1) * ROUND_ROWS
+    size = (_QUIET_VALUES // table.n_columns // ROUND_ROWS + 1) * ROUND_ROWS
     return np.concatenate([predictor(table.take(rows[part])) for part in spans(len(rows), size)])
 
 
-def linear_engine(predictor: Predictor, table: Features, dtype: Any) -> LinearEngine | None:
+def linear_shuffler(predictor: Predictor, table: Features, dtype: Any) -> LinearShuffler | None:
     model = predictor.model
     is_clipped = getattr(model, "loss", None) == "modified_huber"
     if exact_type(model) not in _LINEAR or (is_clipped and predictor.method == "predict_proba"):
@@ -124,7 +124,7 @@ def linear_engine(predictor: Predictor, table: Features, dtype: Any) -> LinearEn
     if matrix is None or not isinstance(model.coef_, np.ndarray):
         return None
     slopes = np.asarray(model.coef_, float).ravel()
-    reach = _reach(matrix, np.abs(slopes))
-    if not reach < _WIDEST_MARGIN:
+    bound = _bound(matrix, np.abs(slopes))
+    if not bound < _WIDEST_MARGIN:
         return None
-    return LinearEngine(predictor, matrix, slopes, reach, dtype)
+    return LinearShuffler(predictor, matrix, slopes, bound, dtype)

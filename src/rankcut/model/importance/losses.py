@@ -13,16 +13,16 @@ import numpy as np
 
 from rankcut.core.ranking import Ranking
 from rankcut.errors import ModelError, UnreachableError
-from rankcut.inference import design, scales, variance
+from rankcut.inference import information, scales, variance
 from rankcut.inference.differences import by_standard_error
-from rankcut.inference.intervals import Settled, edges_for, settle
+from rankcut.inference.intervals import Resolved, edges_for, resolve_measure
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import RESOLUTION, resample
 from rankcut.metrics.measure import Measure
 from rankcut.model.importance.sample import Sample
 from rankcut.model.importance.wins import Wins
 from rankcut.model.objective import needs_only_order
-from rankcut.results import Array, Estimate
+from rankcut.support.results import Array, Estimate
 
 _RESAMPLES = 300
 # Resampling holds only the first few shuffles, within this many scores. Leaving the others out
@@ -32,7 +32,7 @@ _MOST_HELD, _MOST_HELD_SCORES = 5, 500_000
 Link: TypeAlias = Callable[[Array], Array]
 
 
-class Importance(NamedTuple):
+class Loss(NamedTuple):
     estimate: Estimate
     std: float
 
@@ -54,11 +54,11 @@ class Baseline:
         self.links = {n: None if needs_only_order(one) else link for n, one in measures.items()}
         self.ranking = sample.ranking(scores)
         linked = self.ranking if link is None else sample.ranking(link(scores))
-        self.settled = {
-            name: settle(linked if self.links[name] else self.ranking, one)
+        self.resolved = {
+            name: resolve_measure(linked if self.links[name] else self.ranking, one)
             for name, one in measures.items()
         }
-        wanted = [n for n, one in self.settled.items() if confidence_level and not one.reason]
+        wanted = [n for n, one in self.resolved.items() if confidence_level and not one.reason]
         self.resampled = [n for n in wanted if not variance.is_analytic(measures[n])]
         self.analytic = [n for n in wanted if n not in self.resampled]
         fitting = max(_MOST_HELD_SCORES // sample.size, 1)
@@ -71,7 +71,7 @@ class Baseline:
         """Each metric's value, with each row's influence where intervals are analytic."""
         found: dict[str, tuple[float, Array | None]] = {}
         rankings: dict[Link | None, Ranking] = {}
-        for name, (rule, *_) in self.settled.items():
+        for name, (rule, *_) in self.resolved.items():
             if self._wins and rule.metric.name == "roc_auc":
                 found[name] = self._wins.auc_and_influence(scores)
                 continue
@@ -86,8 +86,10 @@ class Baseline:
 def _by_row(ranking: Ranking, measure: Measure) -> Array:
     """Each row's influence per unit of weight."""
     found = np.empty(ranking.n_rows)
-    for part, values in zip(ranking.classes, variance.influence_of(ranking, measure), strict=True):
-        found[part.rows] = values
+    for rows, values in zip(
+        ranking.design.rows, variance.influence_of(ranking, measure), strict=True
+    ):
+        found[rows] = values
     return found
 
 
@@ -113,7 +115,7 @@ class _Influence:
     def standard_error(self, ranking: Ranking, n_repeats: int) -> float:
         weight = self._sample.weight
         totals = self._totals if weight is None else self._totals / weight
-        positive, negative = (totals[part.rows] for part in ranking.classes)
+        positive, negative = (totals[rows] for rows in ranking.design.rows)
         spread = variance.variance(ranking, (positive, negative))
         # Each pairing of two rows has been counted at both its ends, so take one count off.
         return math.sqrt(max(spread - self._squares, spread / 2)) / n_repeats
@@ -124,7 +126,7 @@ class Losses:
 
     def __init__(self, baseline: Baseline) -> None:
         self._baseline = baseline
-        self._values: dict[str, list[float]] = {name: [] for name in baseline.settled}
+        self._values: dict[str, list[float]] = {name: [] for name in baseline.resolved}
         self._influence = {name: _Influence(baseline.sample) for name in baseline.analytic}
         self._held: list[tuple[Array, Array]] = []
         self._has_moved = False
@@ -154,29 +156,29 @@ class Losses:
                     influence -= base.before[name][1]
                     self._influence[name].add(influence, donors)
 
-    def finish(self) -> dict[str, Importance]:
+    def finish(self) -> dict[str, Loss]:
         return {name: self._importance(name) for name in self._values}
 
-    def _importance(self, name: str) -> Importance:
-        base, settled = self._baseline, self._baseline.settled[name]
-        metric = settled.rule.metric
+    def _importance(self, name: str) -> Loss:
+        base, resolved = self._baseline, self._baseline.resolved[name]
+        metric = resolved.rule.metric
         with np.errstate(invalid="ignore"):
             losses = base.before[name][0] - np.array(self._values[name])
             losses = 0.0 - losses if metric.higher_is_better is False else losses
             value, std = float(losses.mean()), float(losses.std())
-        estimate = Estimate(value, reason=settled.reason)
-        if not settled.reason and not math.isfinite(value):
+        estimate = Estimate(value, reason=resolved.reason)
+        if not resolved.reason and not math.isfinite(value):
             reason = f"{name} is undefined or infinite, before or after shuffling"
             estimate = replace(estimate, reason=reason)
         if estimate.reason or base.confidence_level is None:
-            return Importance(estimate, std)
+            return Loss(estimate, std)
         estimate = replace(estimate, confidence_level=base.confidence_level)
-        return Importance(self._with_interval(name, estimate), std)
+        return Loss(self._with_interval(name, estimate), std)
 
     def _with_interval(self, name: str, estimate: Estimate) -> Estimate:
         if not self._has_moved:
             return replace(estimate, low=0.0, high=0.0, se=0.0)
-        ranking, metric = self._baseline.ranking, self._baseline.settled[name].rule.metric
+        ranking, metric = self._baseline.ranking, self._baseline.resolved[name].rule.metric
         if name in self._influence:
             se = self._influence[name].standard_error(ranking, len(self._values[name]))
         else:
@@ -185,9 +187,9 @@ class Losses:
             return replace(estimate, reason="it is undefined in the resamples")
         width = metric.bounds[1] - metric.bounds[0]
         if se > 1e-12:
-            df = design.degrees_of_freedom(ranking, metric.needs)
+            df = information.degrees_of_freedom(ranking, metric.needs)
             return by_standard_error(estimate, se, df, (-width, width))
-        size = design.information(ranking, metric.needs)
+        size = information.scarcest_size(ranking, metric.needs)
         critical = scales.critical_value((1 - estimate.confidence_level) / 2)
         low, high = scales.allowing_for_unseen(estimate.value, size, critical, (-width, width))
         return replace(estimate, low=low, high=high, se=se)
@@ -202,20 +204,22 @@ class Losses:
             sample.shared_ranking(link(scores) if link else scores, owners)
             for scores in (np.broadcast_to(base.scores, owners.shape), np.tile(shuffled, (2, 1)))
         ]
-        settled = base.settled[name]
+        resolved = base.resolved[name]
         draws = resample(
             rankings,
-            [_edges(ranking, settled) for ranking in rankings],
-            lambda before, after: settled.rule.of(before) - settled.rule.of(after),
+            [_edges(ranking, resolved) for ranking in rankings],
+            lambda before, after: resolved.rule.of(before) - resolved.rule.of(after),
             IntervalOptions(n_resamples=_RESAMPLES, rng=sample.seed),
             paired=True,
         ).draws
         return 2 * float(scales.spread(draws))
 
 
-def _edges(ranking: Ranking, settled: Settled) -> Array:
+def _edges(ranking: Ranking, resolved: Resolved) -> Array:
     """Where to pool a ranking's scores; a rule's threshold moves with the shuffle."""
     try:
-        return edges_for(ranking, settle(ranking, settled.rule) if settled.rule.cut else settled)
+        return edges_for(
+            ranking, resolve_measure(ranking, resolved.rule) if resolved.rule.cut else resolved
+        )
     except UnreachableError:
-        return ranking.landmarks(RESOLUTION)
+        return ranking.quantile_scores(RESOLUTION)

@@ -10,7 +10,7 @@ from rankcut.model.importance.shuffling import Plan
 from rankcut.model.objective import needs_only_order
 from rankcut.model.pipelines import exact_type, steps_of
 from rankcut.model.prediction import Predictor, check_probabilities
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 # Where these agree with the logistic of their margins on some rows, they do on any.
 _LOGISTIC = {

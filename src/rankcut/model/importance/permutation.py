@@ -6,11 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rankcut import text
-from rankcut.analysis.checks import reversed_score
-from rankcut.api import check_prevalence
 from rankcut.errors import InputError, ReversedScoreWarning, warn
-from rankcut.inference.options import IntervalOptions, Seed
+from rankcut.inference.options import IntervalOptions
 from rankcut.inputs import refusals
 from rankcut.inputs.request import LeftOut, NanPolicy, Payoff, Request
 from rankcut.inputs.rows import Rows
@@ -20,14 +17,16 @@ from rankcut.metrics.registry import lookup
 from rankcut.model.features import Features, features_of
 from rankcut.model.importance.groups import column_groups
 from rankcut.model.importance.linear import quiet_scores
-from rankcut.model.importance.losses import Importance
+from rankcut.model.importance.losses import Loss
 from rankcut.model.importance.passes import passes
 from rankcut.model.importance.sample import Sample, single_rows
 from rankcut.model.importance.shuffling import Plan, importances
 from rankcut.model.objective import clipped, needs_only_order
 from rankcut.model.prediction import Predictor, binary_classes, predictor_of
 from rankcut.model.truth import outcomes_beside, unscored_rows
-from rankcut.results import Array, announce
+from rankcut.support import text
+from rankcut.support.results import Array, Seed, announce
+from rankcut.words.checks import reversed_score
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,10 +108,17 @@ def permutation_importance(
     names = [metric] if isinstance(metric, str) or not isinstance(metric, Iterable) else [*metric]
     plan = Plan(_measures(names, at, options), check_repeats(n_repeats), confidence_level, n_jobs)
     generator = np.random.default_rng(IntervalOptions(confidence_level, rng=rng).rng)
-    check_prevalence(prevalence)
     binary_classes(model)
     request = Request(
-        y, {}, data, pos_label, sample_weight, counts, cluster, payoff, nan_policy=nan_policy
+        label=y,
+        data=data,
+        pos_label=pos_label,
+        sample_weight=sample_weight,
+        counts=counts,
+        cluster=cluster,
+        prevalence=prevalence,
+        payoff=payoff,
+        nan_policy=nan_policy,
     )
     truth = outcomes_beside(X, request)
     predictors = {
@@ -195,7 +201,7 @@ def scored_rows(
 
 
 def _table(
-    features: list[Hashable], found: dict[str, list[Importance]], *, several: bool
+    features: list[Hashable], found: dict[str, list[Loss]], *, several: bool
 ) -> "pd.DataFrame":
     import pandas as pd
 

@@ -8,8 +8,8 @@ import numpy as np
 from rankcut.model.features import Features
 from rankcut.model.prediction import Predictor
 from rankcut.model.workers import Map
-from rankcut.results import Array
-from rankcut.threads import spans
+from rankcut.support.results import Array
+from rankcut.support.threads import spans
 
 BATCH_BYTES = 16 * 2**20
 _PROBE_ROWS = 64
@@ -17,8 +17,8 @@ _PROBE_ROWS = 64
 ROUND_ROWS = 16
 
 
-class Engine(Protocol):
-    """A way to score shuffled rows. ``calls_model`` engines get one thread unless told more."""
+class Shuffler(Protocol):
+    """A way to score shuffled rows. ``calls_model`` shufflers get one thread unless told more."""
 
     baseline: Array
     calls_model: bool
@@ -27,7 +27,7 @@ class Engine(Protocol):
         """For each group of columns, its scores under each row of ``donors``."""
 
 
-class PlainEngine:
+class PlainShuffler:
     """Predicts the rows that a shuffle changed, in batches of `BATCH_BYTES`.
 
     ``used`` marks the columns that the model can depend on, where that is known.

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rankcut.core.caching import cached
 from rankcut.model.features import Features, features_of
 from rankcut.model.importance.plain import BATCH_BYTES, agree
 from rankcut.model.prediction import Predictor
-from rankcut.results import Array
+from rankcut.support.caching import cached
+from rankcut.support.results import Array
 
 _FEWEST_ROWS, _MOST_ROWS = 16, 256
 

@@ -1,18 +1,19 @@
 """The rows that importance is measured on, and the shuffles that are made of them."""
 
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from rankcut.core.build import build_ranking
-from rankcut.core.caching import cached
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, WEIGHT
 from rankcut.errors import InputError
 from rankcut.inputs.rows import Rows
 from rankcut.model.truth import check_repeated, uncounted
-from rankcut.results import Array
+from rankcut.support.caching import cached
+from rankcut.support.results import Array
 
 _MOST_BLOCKS = 512
 
@@ -70,14 +71,21 @@ class Sample:
 
     def ranking(self, scores: Array) -> Ranking:
         found = build_ranking(self.is_positive, scores, self.sums, self._positions, self.clusters)
-        return Ranking(*found.classes, fixed_prevalence=self._fixed_prevalence)
+        return self._as_drawn(found)
+
+    def _as_drawn(self, found: Ranking) -> Ranking:
+        return Ranking(
+            *found.classes, replace(found.design, fixed_prevalence=self._fixed_prevalence)
+        )
 
     @cached
     def _blocks(self) -> Array:
-        """Rows, or whole clusters, dealt at random into few enough blocks to resample quickly."""
+        """Rows, or whole clusters, put at random in few enough blocks to resample quickly."""
         units = self._positions if self.clusters is None else self.clusters
-        dealt: Array = np.random.default_rng(self.seed).permutation(units.max() + 1) % _MOST_BLOCKS
-        return dealt[units]
+        assigned: Array = (
+            np.random.default_rng(self.seed).permutation(units.max() + 1) % _MOST_BLOCKS
+        )
+        return assigned[units]
 
     def shared_ranking(self, scores: Array, owners: Array) -> Ranking:
         """Several scores for each row, down the first axis, each resampled with its owner."""
@@ -88,7 +96,7 @@ class Sample:
             {name: np.tile(values / copies, copies) for name, values in sums.items()},
             self._blocks.take(owners.ravel()),
         )
-        return Ranking(*found.classes, fixed_prevalence=self._fixed_prevalence)
+        return self._as_drawn(found)
 
     def donors(self, repeat: int) -> Array:
         """For each row, the row whose values it gets. Every column uses the same shuffles.
@@ -100,6 +108,6 @@ class Sample:
         order = rng.permutation(self.size)
         if self.weight is None or self._is_even:
             return order
-        reach = self.weight.take(order).cumsum()
-        marks = (self._positions + rng.random()) * (reach[-1] / self.size)
-        return rng.permutation(order.take(reach.searchsorted(marks), mode="clip"))
+        running = self.weight.take(order).cumsum()
+        marks = (self._positions + rng.random()) * (running[-1] / self.size)
+        return rng.permutation(order.take(running.searchsorted(marks), mode="clip"))

@@ -10,16 +10,16 @@ import numpy as np
 from rankcut.core.ranking import Ranking
 from rankcut.metrics.measure import Measure
 from rankcut.model.features import Features
-from rankcut.model.importance.engines import choose_engine
-from rankcut.model.importance.losses import Baseline, Importance, Link, Losses
-from rankcut.model.importance.plain import Engine
+from rankcut.model.importance.losses import Baseline, Link, Loss, Losses
+from rankcut.model.importance.plain import Shuffler
 from rankcut.model.importance.sample import Sample
-from rankcut.model.importance.trees import TreeEngine
+from rankcut.model.importance.shortcuts import choose_shuffler
+from rankcut.model.importance.trees import TreeShuffler
 from rankcut.model.prediction import Predictor
 from rankcut.model.workers import Map, worker_count, workers
-from rankcut.progress import tracked
-from rankcut.results import Array
-from rankcut.threads import each, pool_size, spans
+from rankcut.support.progress import tracked
+from rankcut.support.results import Array
+from rankcut.support.threads import each, pool_size, spans
 
 # A tile holds this many scores at most, and one group's share of it an eighth as many.
 TILE_SCORES = 8 * 2**20
@@ -48,7 +48,7 @@ class Plan(NamedTuple):
 
 
 class Shuffled(NamedTuple):
-    by_group: list[dict[str, Importance]]
+    by_group: list[dict[str, Loss]]
     unshuffled: Ranking
 
 
@@ -61,22 +61,22 @@ def importances(
     plan: Plan,
 ) -> Shuffled:
     """Each group's importance by metric. ``scores`` are the model's own on ``table``."""
-    engine, groups = choose_engine(predictor, table, scores, groups, plan.n_repeats, plan.flags)
+    shuffler, groups = choose_shuffler(predictor, table, scores, groups, plan.n_repeats, plan.flags)
     baseline = Baseline(
-        sample, engine.baseline, plan.measures, plan.confidence_level, plan.value_of, plan.link
+        sample, shuffler.baseline, plan.measures, plan.confidence_level, plan.value_of, plan.link
     )
-    alone = engine.calls_model or sample.size < _ROWS_WORTH_THREADS
+    alone = shuffler.calls_model or sample.size < _ROWS_WORTH_THREADS
     count = worker_count(plan.n_jobs, 1 if alone else pool_size())
     with nullcontext(each) if count == pool_size() and not alone else workers(count) as run:
-        found = _by_tile(engine, baseline, groups, plan.n_repeats, run)
-        if not isinstance(engine, TreeEngine):  # which shows its own progress
+        found = _by_tile(shuffler, baseline, groups, plan.n_repeats, run)
+        if not isinstance(shuffler, TreeShuffler):  # which shows its own progress
             found = tracked(found, len(groups), "Shuffling")
         return Shuffled(list(found), baseline.ranking)
 
 
 def _by_tile(
-    engine: Engine, baseline: Baseline, groups: Sequence[Array], n_repeats: int, run: Map
-) -> Iterator[dict[str, Importance]]:
+    shuffler: Shuffler, baseline: Baseline, groups: Sequence[Array], n_repeats: int, run: Map
+) -> Iterator[dict[str, Loss]]:
     sample = baseline.sample
     repeats = spans(n_repeats, max(TILE_SCORES // 8 // sample.size, 1))
     per_group = (repeats[0].stop + len(baseline.analytic) + 2 * baseline.n_held) * sample.size
@@ -91,14 +91,14 @@ def _by_tile(
         for index in range(len(repeats)):
             donors = donors_of(index)
             work = partial(_add, donors, index == len(repeats) - 1)
-            pairs = zip(losses, engine.shuffled(some, donors, run), strict=True)
+            pairs = zip(losses, shuffler.shuffled(some, donors, run), strict=True)
             yield from filter(None, run(work, pairs))
             del pairs  # frees a tile's scores before the next are made
 
 
 def _add(
     donors: Array, is_last: bool, pair: tuple[Losses, Iterable[Array]]
-) -> dict[str, Importance] | None:
+) -> dict[str, Loss] | None:
     losses, shuffled = pair
     losses.add(shuffled, donors)
     return losses.finish() if is_last else None

@@ -9,16 +9,16 @@ import numpy as np
 from rankcut.model.features import Features
 from rankcut.model.importance.ensembles import Ensemble
 from rankcut.model.workers import Map
-from rankcut.progress import tracked
-from rankcut.results import Array
-from rankcut.threads import spans
+from rankcut.support.progress import tracked
+from rankcut.support.results import Array
+from rankcut.support.threads import spans
 
 _MOST_DENSIFIED_BYTES = 48 * 2**20
 _LARGEST_FLOAT32_INTEGER = 2**24
 _ROWS_PER_JOB = 2048
 
 
-class TreeEngine:
+class TreeShuffler:
     """Holds the columns in use. One with NaN is held twice, with NaN lowest and NaN highest,
     and each split reads the copy that sends NaN its way.
     """
@@ -92,7 +92,7 @@ def can_compile() -> bool:
     return not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
 
-def tree_engine(ensemble: Ensemble, table: Features) -> TreeEngine | None:
+def tree_shuffler(ensemble: Ensemble, table: Features) -> TreeShuffler | None:
     used = np.flatnonzero(ensemble.used(table.n_columns))
     if not len(used) or (matrix := table.matrix()) is None:
         return None
@@ -109,4 +109,4 @@ def tree_engine(ensemble: Ensemble, table: Features) -> TreeEngine | None:
         entries.sum_duplicates()
         values = np.full(values.shape, ensemble.absent, values.dtype)
         values[entries.coords] = entries.data
-    return None if np.isinf(values).any() else TreeEngine(ensemble, values, used)
+    return None if np.isinf(values).any() else TreeShuffler(ensemble, values, used)

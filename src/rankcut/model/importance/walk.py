@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from numpy import uint64 as index
 
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,7 +22,7 @@ NODE = np.dtype([("number", "f8"), ("column", "u4"), ("child", "u4", 2)], align=
 LEAF = index(1 << 31)  # set in a link to a leaf, whose number is its value and not a threshold
 REPEATS_AT_ONCE = 8
 
-# What is known of a detour: where it is, its row's first cell, its group, its row and repeat.
+# What is known of a detour: where it is, its row's first entry, its group, its row and repeat.
 _LINK, _FIRST, _GROUP, _WHO = range(4)
 _EIGHT = index(REPEATS_AT_ONCE)
 _ONE = index(1)
@@ -37,7 +37,7 @@ def _compiled(function: Function) -> Function:
 def _find_detours(
     nodes: Array,
     root: Any,
-    cells: Array,
+    entries: Array,
     columns: Array,
     shape: Any,
     reached: Array,
@@ -54,13 +54,13 @@ def _find_detours(
         while link < LEAF:
             node = nodes[link]
             threshold, column = node.number, node.column
-            side = index(cells[first + column] > threshold)
+            side = index(entries[first + column] > threshold)
             group = index(columns[column, 0])
             if group < n_groups:
                 given, other = first + columns[column, 1], node.child[side ^ _ONE]
                 for repeat in range(n_repeats):
                     slot = group * n_repeats + repeat
-                    turns = index(cells[given + repeat] > threshold) ^ side
+                    turns = index(entries[given + repeat] > threshold) ^ side
                     is_new = turns & index(taken[slot] != mark)
                     taken[slot] = max(index(taken[slot]), mark * turns)
                     detours[count, _LINK] = other
@@ -75,7 +75,7 @@ def _find_detours(
 
 @_compiled
 def _follow_detours(
-    nodes: Array, cells: Array, columns: Array, detours: Array, count: Any, active: Array
+    nodes: Array, entries: Array, columns: Array, detours: Array, count: Any, active: Array
 ) -> None:
     """Advance every detour until its link is to a leaf."""
     left = index(0)
@@ -90,7 +90,7 @@ def _follow_detours(
             column = index(node.column)
             is_given = index(columns[column, 0] == detours[detour, _GROUP])
             given = columns[column, 1] + (detours[detour, _WHO] % _EIGHT)
-            value = cells[detours[detour, _FIRST] + column + is_given * (given - column)]
+            value = entries[detours[detour, _FIRST] + column + is_given * (given - column)]
             link = node.child[index(value > node.number)]
             detours[detour, _LINK] = link
             active[still] = detour
@@ -121,12 +121,18 @@ def _add_leaves(
 
 @_compiled
 def _add_trees(
-    nodes: Array, roots: Array, cells: Array, columns: Array, shape: Any, sums: Array, scratch: Any
+    nodes: Array,
+    roots: Array,
+    entries: Array,
+    columns: Array,
+    shape: Any,
+    sums: Array,
+    scratch: Any,
 ) -> None:
     reached, kept, detours, active, taken = scratch
     for root in roots:
-        count = _find_detours(nodes, root, cells, columns, shape, reached, detours, taken)
-        _follow_detours(nodes, cells, columns, detours, count, active)
+        count = _find_detours(nodes, root, entries, columns, shape, reached, detours, taken)
+        _follow_detours(nodes, entries, columns, detours, count, active)
         _add_leaves(nodes, reached, detours, count, shape, sums, kept)
 
 
@@ -147,7 +153,7 @@ def walk(
     repeats, rows = job
     n_groups, n_repeats = len(totals), repeats.stop - repeats.start
     moved = np.flatnonzero(group_of < n_groups)
-    # A row's cells are its own values, then each moved column's value in each repeat.
+    # A row's entries are its own values, then each moved column's value in each repeat.
     columns = np.zeros((len(group_of), 2), np.uint32)
     columns[:, 0], columns[moved, 1] = group_of, len(group_of) + n_repeats * np.arange(len(moved))
     n_slots = n_groups * n_repeats
@@ -164,8 +170,8 @@ def walk(
         block = slice(first, min(first + size, rows.stop))
         own = values[block]
         given = values[donors[repeats, block].T[:, None, :], moved[:, None]]
-        cells = np.concatenate([own, given.reshape(len(own), -1)], axis=1, dtype=float)
-        shape = tuple(index(n) for n in (*cells.shape, n_groups, n_repeats))
+        entries = np.concatenate([own, given.reshape(len(own), -1)], axis=1, dtype=float)
+        shape = tuple(index(n) for n in (*entries.shape, n_groups, n_repeats))
         sums = np.full((len(own), n_groups, n_repeats), start)
-        _add_trees(nodes, roots, cells.ravel(), columns, shape, sums.ravel(), scratch)
+        _add_trees(nodes, roots, entries.ravel(), columns, shape, sums.ravel(), scratch)
         totals[:, repeats, block] = sums.transpose(1, 2, 0)

@@ -7,7 +7,7 @@ With a quick model, the metric is most of the work of importance. This gives wha
 import numpy as np
 
 from rankcut.core.sorting import run_starts, sort_with_order
-from rankcut.results import Array
+from rankcut.support.results import Array
 
 
 class Wins:

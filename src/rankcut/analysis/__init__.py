@@ -1,1 +1,0 @@
-"""The tables behind the charts, and the findings put in words."""

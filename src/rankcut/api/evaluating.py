@@ -1,0 +1,288 @@
+"""The functions that turn labels and scores into evaluations."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rankcut.api.collection import Collection
+from rankcut.api.evaluation import Evaluation
+from rankcut.api.members import Key, Members
+from rankcut.api.segment_members import SegmentMembers
+from rankcut.errors import InputError
+from rankcut.inputs import columns, rules
+from rankcut.inputs.chronology import DateOrder
+from rankcut.inputs.load import load
+from rankcut.inputs.request import NanPolicy, Payoff, Request
+from rankcut.inputs.rows import ColumnReader
+from rankcut.inputs.segments import segment_columns
+from rankcut.support import text
+
+
+def evaluate(
+    y_true: Any,
+    y_score: Any,
+    *,
+    data: Any = None,
+    pos_label: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    cluster: Any = None,
+    prevalence: float | None = None,
+    payoff: Payoff | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> Evaluation:
+    """Judge one model's scores against the truth.
+
+    Parameters
+    ----------
+    y_true : array-like or str
+        Two classes. With ``data``, this and any other per-row argument may name a column.
+    y_score : array-like or str
+        Real numbers; higher means more likely positive.
+    data : data frame, path or lazy table, optional
+        A pandas, Polars or PyArrow table, a file, a DuckDB relation, a Polars LazyFrame or a
+        PySpark DataFrame.
+    pos_label : optional
+        The positive class. Needed unless the labels are 0/1, -1/1 or booleans.
+    sample_weight : array-like or str, optional
+        Sampling weights: how many of the population each row stands for. They do not make the
+        sample larger. Zero drops the row.
+    counts : array-like or str, optional
+        How many identical rows each row is.
+    cluster : array-like or str, optional
+        Which rows belong together, such as a patient's. Intervals then treat whole clusters as
+        the independent units.
+    prevalence : float, optional
+        The share of positives in the real population. Every output is restated for it, by
+        reweighting the negatives.
+    payoff : Payoff, optional
+        What each outcome earns. Adds the metrics ``profit`` and ``money_caught``.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Refuse missing values, or leave their rows out and record how many.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> ev = rk.evaluate(["ok", "fraud", "ok"], [0.1, 0.9, 0.4], pos_label="fraud")
+    >>> ev.metric("roc_auc")
+    1.0
+    """
+    name = y_score if isinstance(y_score, str) else "score"
+    request = Request(
+        label=y_true,
+        scores={name: y_score},
+        data=data,
+        pos_label=pos_label,
+        sample_weight=sample_weight,
+        counts=counts,
+        cluster=cluster,
+        prevalence=prevalence,
+        payoff=payoff,
+        nan_policy=nan_policy,
+    )
+    dataset = load(request)
+    return Evaluation(name, dataset.rankings[name], dataset.labels, dataset.left_out, prevalence)
+
+
+def compare(
+    y_true: Any,
+    y_scores: Any,
+    *,
+    data: Any = None,
+    pos_label: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    cluster: Any = None,
+    prevalence: float | None = None,
+    payoff: Payoff | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> Collection:
+    """Judge several models on the same rows.
+
+    Parameters
+    ----------
+    y_true : array-like or str
+    y_scores : mapping or list of str
+        Scores by model name, or the names of columns of ``data``.
+    data, pos_label, sample_weight, counts, cluster, prevalence, payoff, nan_policy
+        As for `evaluate`. A row omitted for one model is omitted for all.
+
+    Returns
+    -------
+    Collection
+
+    Examples
+    --------
+    >>> both = rk.compare("y", ["old", "new"], data=frame)
+    >>> both.difference("roc_auc", "new", "old").value > 0
+    True
+    """
+    scores = named_scores(y_scores)
+    if scores is None or len(scores) < 2:
+        raise InputError("compare needs two or more models, as {name: scores} or column names.")
+    return collect(
+        Request(
+            label=y_true,
+            scores=scores,
+            data=data,
+            pos_label=pos_label,
+            sample_weight=sample_weight,
+            counts=counts,
+            cluster=cluster,
+            prevalence=prevalence,
+            payoff=payoff,
+            nan_policy=nan_policy,
+        )
+    )
+
+
+def segments(
+    y_true: Any,
+    y_score: Any,
+    *,
+    by: Any,
+    data: Any = None,
+    pos_label: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    cluster: Any = None,
+    prevalence: float | None = None,
+    payoff: Payoff | None = None,
+    nan_policy: NanPolicy = "raise",
+    date_order: DateOrder | None = None,
+) -> Collection:
+    """Judge one model, or several, in each segment of the rows.
+
+    Parameters
+    ----------
+    y_true : array-like or str
+    y_score : array-like, str, mapping or list of str
+        One model as for `evaluate`, or several as for `compare`.
+    by : array-like or str, or a list of them
+        Each row's segment. Rows without one form the segment ``"(missing)"``. Several columns
+        are crossed, and each segment's name is then a tuple.
+    data, pos_label, sample_weight, counts, cluster, prevalence, payoff, nan_policy
+        As for `evaluate`. ``prevalence`` is that of all segments together.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        How to read segments such as ``"01/02/2026"``. Needed only if it decides their order.
+
+    Returns
+    -------
+    Collection
+
+    Examples
+    --------
+    >>> list(rk.segments("y", "new", by="region", data=frame))
+    ['north', 'south']
+    """
+    scores = named_scores(y_score) or {y_score if isinstance(y_score, str) else "score": y_score}
+    return collect(
+        Request(
+            label=y_true,
+            scores=scores,
+            data=data,
+            pos_label=pos_label,
+            sample_weight=sample_weight,
+            counts=counts,
+            cluster=cluster,
+            prevalence=prevalence,
+            payoff=payoff,
+            nan_policy=nan_policy,
+            by=segment_columns(by, data),
+            date_order=date_order,
+        )
+    )
+
+
+def from_counts(
+    scores: Any,
+    positives: Any,
+    negatives: Any,
+    *,
+    data: Any = None,
+    prevalence: float | None = None,
+    payoff: Payoff | None = None,
+) -> Evaluation:
+    """Judge a model from counts per score, such as the result of your own GROUP BY.
+
+    Parameters
+    ----------
+    scores, positives, negatives : array-like or str
+        Each score, and how many positive and negative rows have it.
+    data : data frame, optional
+    prevalence, payoff
+        As for `evaluate`; the payoff's four values must be numbers.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> ratings = rk.from_counts([1, 2, 3, 4, 5], [3, 2, 2, 11, 33], [33, 6, 6, 11, 2])
+    >>> round(ratings.metric("roc_auc"), 3)
+    0.893
+    """
+    if isinstance(payoff, Payoff) and any(v is not None for _, v in payoff.terms().values()):
+        raise InputError("Counts have no rows to hold a payoff each: give four numbers.")
+    reader = ColumnReader(data)
+    values = reader.numbers(scores, "scores")[0]
+    counts = [
+        reader.amounts(column, name, rules.COUNTS)
+        for column, name in ((positives, "positives"), (negatives, "negatives"))
+    ]
+    if reader.missing:
+        reader.incomplete(None, "raise")
+    return evaluate(
+        np.repeat([1, 0], len(values)),
+        np.tile(values, 2),
+        counts=np.concatenate(counts),
+        prevalence=prevalence,
+        payoff=payoff,
+    )
+
+
+def named_scores(scores: Any) -> dict[str, Any] | None:
+    """Several models' scores by name, or None if this is one model's."""
+    if isinstance(scores, Mapping):
+        pairs = [(str(name), values) for name, values in scores.items()]
+    elif isinstance(scores, list | tuple) and all(isinstance(name, str) for name in scores):
+        pairs = [(name, name) for name in scores]
+    elif columns.is_table(scores) and scores.shape[1] > 1:
+        pairs = [(str(name), scores[name]) for name in columns.names_of(scores)]
+    else:
+        return None
+    if len(dict(pairs)) < len(pairs):
+        raise InputError(f"Each model needs its own name: {text.listing(n for n, _ in pairs)}.")
+    return dict(pairs)
+
+
+def collect(request: Request) -> Collection:
+    """Evaluate every model and segment of a request."""
+    dataset, prevalence = load(request), request.prevalence
+    pooled = Members(
+        {
+            Key(model): Evaluation(model, ranking, dataset.labels, dataset.left_out, prevalence)
+            for model, ranking in dataset.rankings.items()
+        }
+    )
+    if request.by is None:
+        return Collection(pooled)
+    # Every segment's negatives are reweighted alike, so each keeps a prevalence of its own.
+    factor = prevalence and next(iter(dataset.rankings.values())).factor_for(prevalence)
+    evaluations = {}
+    scored: dict[Key, Any] = {}
+    for name, segment in dataset.segments.items():
+        scored |= {Key(model, name): ranking for model, ranking in segment.scored.items()}
+        for model, ranking in segment.rankings.items():
+            own = (
+                ranking.with_negatives_scaled(factor, fixed_prevalence=False) if factor else ranking
+            )
+            evaluations[Key(model, name)] = Evaluation(model, own, dataset.labels, segment.left_out)
+    return Collection(
+        SegmentMembers(evaluations, pooled=pooled, by=tuple(request.by), scored=scored)
+    )

@@ -1,0 +1,93 @@
+"""Estimates as the data frames and displays that users get."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from rankcut.api.members import Key, Members
+from rankcut.errors import NotApplicableError
+from rankcut.inference.options import IntervalOptions
+from rankcut.metrics.cut import Cut
+from rankcut.metrics.measure import measure, measures
+from rankcut.metrics.registry import HEADLINE_METRICS, METRICS
+from rankcut.support.display import Display
+from rankcut.support.progress import tracked
+from rankcut.support.results import Estimate, announce, estimate_columns, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_DISPLAYED = 20
+
+
+def _index(members: Members, keys: list[Key], **more: list[str]) -> "pd.Index":
+    """The levels that tell ``keys`` apart."""
+    import pandas as pd
+
+    levels = [] if keys[0].part is None else members.part_levels([key.part for key in keys])
+    if len(members.models) > 1 or not levels:
+        levels.append(("model", [key.model for key in keys]))
+    names, values = zip(*levels, *more.items(), strict=True)
+    if len(names) == 1:
+        return pd.Index(values[0], name=names[0], tupleize_cols=False)
+    return pd.MultiIndex.from_arrays(values, names=names)
+
+
+def summary_frame(
+    members: Members, names: Iterable[str] | None, at: Cut | float | None, options: IntervalOptions
+) -> "pd.DataFrame":
+    """Parts get a row each, and models stand side by side."""
+    names = members.default_metrics(at_cut=at is not None) if names is None else names
+    asked, keys = members.applicable(measures(names, at)), members.summary_keys
+    rows = [
+        (key, asked[key.model][name], one)
+        for key in tracked(keys, len(keys), "Intervals")
+        for name, one in members.estimates(key, asked[key.model], options).items()
+    ]
+    announce({f"{m.metric.name} of {members.label(key)}": one for key, m, one in rows})
+    index = _index(members, [row[0] for row in rows], metric=[row[1].metric.name for row in rows])
+    table = frame(
+        estimate_columns(row[2] for row in rows) | members.summary_columns(rows)
+    ).set_axis(index)
+    if keys[0].part is None:
+        import pandas as pd
+
+        by_model = {model: table.loc[model] for model in members.models}
+        table = (
+            pd.concat(by_model, axis=1, names=["model", None])
+            if len(by_model) > 1
+            else table.droplevel(0)
+        )
+    table.attrs["notes"] = _notes(members)
+    return table
+
+
+def _notes(members: Members) -> list[str]:
+    return list(dict.fromkeys(note for model in members.models for note in members.notes(model)))
+
+
+def values_series(members: Members, name: str, found: Mapping[Key, Estimate]) -> "pd.Series":
+    announce({f"{name} of {members.label(key)}": one for key, one in found.items() if one.reason})
+    values = frame({name: [one.value for one in found.values()]})[name]
+    return values.set_axis(_index(members, list(found)))
+
+
+def display_of(members: Members) -> Display:
+    options, asked, keys = IntervalOptions(), measures(HEADLINE_METRICS, None), members.summary_keys
+    shown = keys if keys[0].part is None else keys[:_MOST_DISPLAYED]
+    rows = [
+        [members.label(key), *map(str, members.estimates(key, asked, options).values())]
+        for key in shown
+    ]
+    below = [f"... and {len(keys) - len(shown):,} more"] * (len(keys) > len(shown)) + _notes(
+        members
+    )
+    if len(members.compared) > 1:
+        auc = measure("roc_auc")
+        try:
+            below.append(members.verdict(auc, members.contrasts(auc, options)))
+        except NotApplicableError as error:
+            below.append(str(error))
+    else:
+        below += members.reversed_models.values()
+    header = ["95% intervals", *(METRICS[name].label for name in asked)]
+    return Display([members.description], [header, *rows], below)

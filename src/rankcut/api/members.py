@@ -1,0 +1,244 @@
+"""The evaluations of a collection, and the inference that the way they relate allows."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, ClassVar, NamedTuple, Self
+
+from rankcut.api.evaluation import Evaluation
+from rankcut.core.ranking import Ranking
+from rankcut.errors import InputError, NotApplicableError
+from rankcut.inference.differences import difference, holm
+from rankcut.inference.intervals import intervals, resolve_measure
+from rankcut.inference.options import IntervalOptions
+from rankcut.metrics.cut import Cut
+from rankcut.metrics.measure import Measure, summary_names
+from rankcut.metrics.needs import applies, require
+from rankcut.support import text
+from rankcut.support.caching import cached
+from rankcut.support.progress import tracked
+from rankcut.support.results import Estimate, Table
+from rankcut.tables.contrasts import Contrast
+from rankcut.words.checks import reversed_score
+from rankcut.words.verdicts import reversal_text, verdict_text
+
+Measures = Mapping[str, Measure]
+Pair = tuple[Hashable, Hashable]
+
+
+class Key(NamedTuple):
+    """A model in one segment or fold. With no part, the model as a whole."""
+
+    model: str
+    part: Hashable = None
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """Models on the same rows. Subclasses part the rows as well, and say what follows from that."""
+
+    relation: ClassVar[str] = "paired"
+    noun: ClassVar[str] = "model"
+    whole_name: ClassVar[str] = "All rows"
+    # Whether parts are repeats of one thing, to be drawn over one another and never pooled.
+    are_repeats: ClassVar[bool] = False
+
+    evaluations: Mapping[Key, Evaluation]
+
+    @cached
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(key.model for key in self.evaluations))
+
+    @cached
+    def parts(self) -> list[Hashable]:
+        return list(dict.fromkeys(key.part for key in self.evaluations if key.part is not None))
+
+    @property
+    def whole(self) -> "Members":
+        """What stands for all the rows."""
+        return self
+
+    @property
+    def summary_keys(self) -> list[Key]:
+        """Whose estimates a summary lists."""
+        return [Key(model) for model in self.models]
+
+    def evaluation(self, key: Key) -> Evaluation:
+        return (self if key.part is not None else self.whole).evaluations[key]
+
+    def ranking(self, key: Key) -> Ranking:
+        return self.evaluation(key)._ranking
+
+    def of_model(self, model: str) -> Self:
+        return replace(
+            self, evaluations={k: e for k, e in self.evaluations.items() if k.model == model}
+        )
+
+    def of_part(self, part: Hashable) -> "Members":
+        return Members({Key(model): self.evaluation(Key(model, part)) for model in self.models})
+
+    def shown_parts(self, most: int) -> tuple[list[Hashable], list[str]]:
+        """At most that many parts for a chart, and a note if there are more."""
+        notes = [f"The first {most} of {len(self.parts):,} {self.noun}s."]
+        return self.parts[:most], notes * (len(self.parts) > most)
+
+    # Names and words
+
+    def name_of(self, part: Hashable) -> str:
+        return str(part)
+
+    def label(self, key: Key) -> str:
+        """What to call a member in a legend or a message."""
+        if key.part is None:
+            return key.model
+        return f"{key.model}, " * (len(self.models) > 1) + self.name_of(key.part)
+
+    def part_levels(self, parts: Sequence[Any]) -> list[tuple[str, Sequence[Any]]]:
+        """The named levels of an index that tell parts apart."""
+        return [(self.noun, parts)]
+
+    @property
+    def by_clause(self) -> str:
+        return f"by {self.noun}"
+
+    @property
+    def description(self) -> str:
+        return self.evaluation(Key(self.models[0])).description
+
+    def notes(self, model: str) -> list[str]:
+        own = self.whole.of_model(model).evaluations.values()
+        return next(iter(own)).notes
+
+    def unknown(self, *names: Hashable) -> InputError:
+        known = text.listing([*self.models, *self.parts], 30)
+        return InputError(f"{text.listing(names)}: no such models or parts. There are {known}.")
+
+    # Estimates
+
+    def default_metrics(self, *, at_cut: bool) -> list[str]:
+        rankings = map(self.ranking, self.whole.evaluations)
+        return list(dict.fromkeys(n for r in rankings for n in summary_names(r, at_cut=at_cut)))
+
+    def applicable(self, measures: Measures) -> dict[str, Measures]:
+        """By model. A metric is skipped for one that it does not apply to, unless that is all."""
+        asked: dict[str, Any] = {model: {} for model in self.models}
+        for name, measure in measures.items():
+            unfit = {
+                k.model: k for k in self.evaluations if not applies(measure.metric, self.ranking(k))
+            }
+            if len(unfit) == len(self.models):
+                require(measure.metric, self.ranking(unfit[self.models[0]]))
+            for model in asked.keys() - unfit.keys():
+                asked[model][name] = measure
+        return asked
+
+    def cut_for(self, key: Key, cut: Cut) -> Cut:
+        """The cut as it holds for one member."""
+        return cut
+
+    def _for_member(self, key: Key, measure: Measure) -> Measure:
+        return measure._replace(cut=self.cut_for(key, measure.cut)) if measure.cut else measure
+
+    def value(self, key: Key, measure: Measure) -> Estimate:
+        """With no interval."""
+        asked, ranking = self._for_member(key, measure), self.ranking(key)
+        value, reason = (resolve_measure(ranking, asked).fixed if asked.cut else asked).value(
+            ranking
+        )
+        return Estimate(value, reason=reason)
+
+    def estimates(
+        self, key: Key, measures: Measures, options: IntervalOptions
+    ) -> dict[str, Estimate]:
+        own = {name: self._for_member(key, measure) for name, measure in measures.items()}
+        return intervals(self.ranking(key), own, options)
+
+    def summary_columns(self, rows: Sequence[tuple[Key, Measure, Estimate]]) -> Table:
+        """What a summary shows beside each estimate."""
+        if not any(one.error_bounds for one in self.evaluations.values()):
+            return {}
+        bounds = (self.evaluation(k).error_bounds.get(m.metric.name, math.nan) for k, m, _ in rows)
+        return {"error_bound": list(bounds)}
+
+    def stability(self, reference: Hashable, n_bins: int) -> dict[Key, Estimate]:
+        raise NotApplicableError("The stability index compares segments: use rk.segments.")
+
+    # Comparisons
+
+    @property
+    def compared(self) -> Mapping[Hashable, Key]:
+        """Whom `contrasts` compares, by name."""
+        return {model: Key(model) for model in self.models}
+
+    def difference(
+        self, measure: Measure, first: Hashable, second: Hashable, options: IntervalOptions
+    ) -> Estimate:
+        if first not in self.models or second not in self.models:
+            raise self.unknown(first, second)
+        one, other = (self.ranking(Key(str(model))) for model in (first, second))
+        return difference(one, other, measure, options, paired=True)
+
+    def _pairs(self, reference: Hashable) -> list[Pair]:
+        if reference is None:
+            return [(later, earlier) for earlier, later in combinations(self.compared, 2)]
+        if reference not in self.compared:
+            raise self.unknown(reference)
+        return [(name, reference) for name in self.compared if name != reference]
+
+    def _differences(
+        self, measure: Measure, pairs: list[Pair], options: IntervalOptions
+    ) -> list[Estimate]:
+        return [
+            self.difference(measure, *pair, options)
+            for pair in tracked(pairs, len(pairs), "Differences")
+        ]
+
+    def contrasts(
+        self, measure: Measure, options: IntervalOptions, reference: Hashable = None
+    ) -> list[Contrast]:
+        pairs = self._pairs(reference)
+        found = self._differences(measure, pairs, options)
+        adjusted = holm([math.nan if one.p_value is None else one.p_value for one in found])
+        return [
+            Contrast(*pair, one, p) for pair, one, p in zip(pairs, found, adjusted, strict=True)
+        ]
+
+    def verdict(self, measure: Measure, contrasts: list[Contrast]) -> str:
+        keys = self.compared
+        noun = "models" if next(iter(keys.values())).part is None else f"{self.noun}s"
+        if self.reversed_models:
+            return reversal_text(list(self.reversed_models), noun)
+        called = {name: self.label(key) for name, key in keys.items()}
+        values = {called[name]: self.value(key, measure).value for name, key in keys.items()}
+        named = [
+            one._replace(first=called[one.first], second=called[one.second]) for one in contrasts
+        ]
+        return verdict_text(measure.metric, values, named, noun)
+
+    # Checks
+
+    def _reversal(self, model: str) -> str | None:
+        return reversed_score(self.ranking(Key(model)))
+
+    @cached
+    def reversed_models(self) -> dict[str, str]:
+        """The finding on each model whose score is clearly reversed."""
+        return {model: finding for model in self.models if (finding := self._reversal(model))}
+
+    @property
+    def reversals(self) -> dict[str, str]:
+        """Those findings, and any on a part, by name."""
+        return self.reversed_models
+
+    def checks(self, cut: Cut | None) -> list[str]:
+        """Each finding is led by the name of its member, if there are several."""
+        members = self.whole.evaluations
+        found = [
+            f"{self.label(key)}: " * (len(members) > 1) + check
+            for key, one in members.items()
+            for check in one.checks(at=cut and self.cut_for(key, cut))
+        ]
+        return found + [
+            f"{n}: {c}" for n, c in self.reversals.items() if n not in self.reversed_models
+        ]

@@ -1,0 +1,1 @@
+"""What a report says, worked out once. Text, JSON, the page and the sheet only format it."""

@@ -1,0 +1,26 @@
+"""Members with their estimates, each made once however many tables and charts show it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rankcut.api.members import Key, Measures, Members
+from rankcut.inference.options import IntervalOptions
+from rankcut.support.results import Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    members: Members
+    options: IntervalOptions
+    _made: dict[tuple[Any, ...], Estimate] = field(default_factory=dict)
+
+    def narrowed(self, members: Members) -> "Measured":
+        """Some of the same members, which share their estimates with these."""
+        return replace(self, members=members)
+
+    def estimates(self, key: Key, measures: Measures) -> dict[str, Estimate]:
+        slots = {n: (key, m.metric.name, m.cut, *m.options.items()) for n, m in measures.items()}
+        wanted = {name: measures[name] for name, slot in slots.items() if slot not in self._made}
+        found = self.members.estimates(key, wanted, self.options)
+        self._made.update({slots[name]: one for name, one in found.items()})
+        return {name: self._made[slot] for name, slot in slots.items()}

@@ -1,0 +1,115 @@
+"""The findings on one member, and on a comparison. Each figure is worked out when first read."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+
+from rankcut.api.evaluation import Evaluation
+from rankcut.api.members import Key
+from rankcut.api.point import Point
+from rankcut.errors import NotApplicableError, quietly
+from rankcut.findings.cuts import ShownCut
+from rankcut.findings.measured import Measured
+from rankcut.inference.information import too_little
+from rankcut.inference.validation import Validation, validate
+from rankcut.metrics.measure import Measure, measure, measures
+from rankcut.metrics.registry import BOTH
+from rankcut.support.caching import cached
+from rankcut.support.results import Estimate, Table
+from rankcut.tables.contrasts import Contrast
+from rankcut.tables.gains import gains_table
+
+
+@dataclass(frozen=True, eq=False)
+class MemberFindings:
+    """A model as a whole, or in one segment or fold. The means over folds have no evaluation."""
+
+    _measured: Measured
+    key: Key
+    _shown: ShownCut
+    _bins: int
+    metric_names: list[str]
+    rate_names: list[str]
+
+    @property
+    def name(self) -> str:
+        """Of the part, or else of the model."""
+        return (
+            self.key.model
+            if self.key.part is None
+            else self._measured.members.name_of(self.key.part)
+        )
+
+    @property
+    def has_rows(self) -> bool:
+        return self.key.part is not None or not self._measured.members.are_repeats
+
+    @property
+    def evaluation(self) -> Evaluation:
+        return self._measured.members.evaluation(self.key)
+
+    def estimates(self, names: Iterable[str]) -> dict[str, Estimate]:
+        """At the report's cut, for those that need one."""
+        return self._measured.estimates(self.key, measures(names, self._shown.cut))
+
+    def value(self, name: str) -> float:
+        """For a table that has no room for the interval."""
+        return self._measured.members.value(self.key, measures(name, self._shown.cut)[name]).value
+
+    @property
+    def metrics(self) -> dict[str, Estimate]:
+        return self.estimates(self.metric_names)
+
+    @property
+    def rates(self) -> dict[str, Estimate]:
+        return {} if self._shown.is_placeholder else self.estimates(self.rate_names)
+
+    @cached
+    def point(self) -> Point:
+        return self.evaluation.at(self._measured.members.cut_for(self.key, self._shown.cut))
+
+    @cached
+    def validation(self) -> Validation | None:
+        """The default cut is only a place to look from, so it is not worth validating."""
+        ranking = self.evaluation._ranking
+        if self._shown.is_given and self.point.is_chosen and not too_little(ranking, BOTH):
+            return validate(ranking, self.point.cut, self._measured.options)
+        return None
+
+    @cached
+    def gains(self) -> Table:
+        with quietly():
+            return gains_table(self.evaluation._ranking, self._bins, self._measured.options)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Between the models, or between one model's segments. The first of ``asked`` is the AUC."""
+
+    _measured: Measured
+    _asked: dict[str, Measure]
+    _reference: Hashable = None
+    _made: dict[str, list[Contrast]] = field(default_factory=dict)
+
+    def contrasts(self, name: str) -> list[Contrast]:
+        if name not in self._made:
+            members, options = self._measured.members, self._measured.options
+            self._made[name] = members.contrasts(self._asked[name], options, self._reference)
+        return self._made[name]
+
+    @cached
+    def refusal(self) -> str | None:
+        """Why there can be no differences, as when only counts per score were read."""
+        try:
+            self.contrasts("roc_auc")
+        except NotApplicableError as error:
+            return str(error)
+        return None
+
+    def differences(self, names: Iterable[str] | None = None) -> dict[str, list[Contrast]]:
+        return {} if self.refusal else {name: self.contrasts(name) for name in names or self._asked}
+
+    @cached
+    def verdict(self) -> str:
+        return self.refusal or self._measured.members.verdict(
+            measure("roc_auc"), self.contrasts("roc_auc")
+        )

@@ -1,0 +1,111 @@
+"""How much independent information a sample holds, given its weights and clusters."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rankcut.core.counts import Counts
+from rankcut.core.ranking import Ranking, memoized
+from rankcut.core.scores import WEIGHT
+from rankcut.metrics.at_cut import total_of
+from rankcut.metrics.needs import NO_ROWS
+from rankcut.metrics.registry import BOTH, Need
+from rankcut.support.results import Array
+
+_FEWEST_DF = 8
+
+
+def is_plain(ranking: Ranking) -> bool:
+    """Whether the rows are independent and count alike, as textbook formulas assume."""
+    if ranking.design.fixed_prevalence or not ranking.design.has_independent_rows:
+        return False
+    if not ranking.is_weighted:
+        return True
+    return math.isclose(sum(effective_sizes(ranking)), ranking.n_rows, rel_tol=1e-9) and (
+        math.isclose(*(part.weight_per_row for part in ranking.classes), rel_tol=1e-9)
+        or not all(map(len, ranking.classes))
+    )
+
+
+def effective_size_of(ranking: Ranking, threshold: Any, cells: tuple[str, ...]) -> float:
+    """Kish's effective number of rows, or of clusters, in some cells of the confusion matrix."""
+    picks = []
+    for cell in cells:
+        side = int(cell in ("fp", "tn"))
+        first = int(ranking.classes[side].first_flagged(threshold))
+        picks.append((side, slice(first, None) if cell in ("tp", "fp") else slice(first)))
+    weight = sum(ranking.classes[side].column(WEIGHT)[entries].sum() for side, entries in picks)
+    return float(weight**2 / ranking.design.squared_weight(ranking.classes, picks))
+
+
+@memoized
+def effective_sizes(ranking: Ranking) -> tuple[float, float]:
+    """Kish's effective number of rows, or of clusters, among the positives and the negatives."""
+    positive, negative = (
+        float(part.total**2 / ranking.design.squared_weight(ranking.classes, [(side, slice(None))]))
+        if len(part)
+        else 0.0
+        for side, part in enumerate(ranking.classes)
+    )
+    return positive, negative
+
+
+@memoized
+def unit_weights(ranking: Ranking) -> tuple[float, float]:
+    """The weight that one independent positive, and one negative, stands for."""
+    positive, negative = (
+        float(part.total / size) if size else 0.0
+        for part, size in zip(ranking.classes, effective_sizes(ranking), strict=True)
+    )
+    return positive or negative, negative or positive
+
+
+def unit_counts(ranking: Ranking) -> tuple[int, int, int]:
+    """How many rows, or clusters, hold a positive, a negative, and either."""
+    return ranking.design.unit_counts(ranking.classes)
+
+
+def denominator(ranking: Ranking, counts: Counts, cells: Sequence[tuple[str, ...]]) -> Array:
+    """The size behind a proportion, in independent rows of the kind that it has fewer of."""
+    hits, misses = (total_of(counts, some) for some in cells)
+    hit, miss = (max(unit_weights(ranking)[c in ("fp", "tn")] for c in some) for some in cells)
+    return (hits + misses) / np.where(hits > misses, miss, hit)  # type: ignore[no-any-return]
+
+
+def too_little(ranking: Ranking, needs: tuple[Need, ...]) -> str | None:
+    """Why no interval can be trusted, if so."""
+    positive, negative, either = unit_counts(ranking)
+    if not either:
+        return NO_ROWS
+    if either < 2:
+        return f"there is only one {ranking.design.unit}"
+    for name, found in (("positive", positive), ("negative", negative)):
+        if f"{name}s" in needs and found < 2:
+            if not found:
+                return f"there are no {name}s"
+            if ranking.design.has_independent_rows:
+                return f"there is only one {name}"
+            return f"only one cluster has a {name}"
+    return None
+
+
+def scarcest_size(ranking: Ranking, needs: tuple[Need, ...]) -> float:
+    """The effective size of the scarcest class that a metric needs."""
+    sizes = effective_sizes(ranking)
+    needed = [s for name, s in zip(("positives", "negatives"), sizes, strict=True) if name in needs]
+    return min(needed, default=min(sum(sizes), unit_counts(ranking)[2]))
+
+
+def degrees_of_freedom(ranking: Ranking, needs: tuple[Need, ...]) -> float:
+    """Infinite for a plain sample; otherwise the variance is itself estimated from few units."""
+    if is_plain(ranking):
+        return math.inf
+    size = scarcest_size(ranking, needs)
+    counts = unit_counts(ranking)
+    needed = [n for name, n in zip(BOTH, counts, strict=False) if name in needs]
+    # A variance rests on squared weights, which are more uneven than the weights are.
+    evenness = min(size / min(needed, default=counts[2]), 1)
+    df = max(min(size - 1, max(size * evenness, _FEWEST_DF)), 1)
+    return math.inf if df > 1000 else df

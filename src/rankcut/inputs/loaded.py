@@ -1,0 +1,45 @@
+"""Columns that were fetched from a file or an engine, checked as any rows in memory are."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rankcut.inputs.named import named_columns, segment_roles
+from rankcut.inputs.request import Request
+from rankcut.inputs.rows import Rows, position, read_rows
+from rankcut.support.results import Array
+
+
+def loaded_rows(
+    request: Request, by_role: Mapping[str, Any], locate: Callable[[int], str] = position
+) -> Rows:
+    """Numbers may be masked where they are missing. The label is true for a positive."""
+    columns = named_columns(request)
+    data: dict[str, Any] = {c.name: _filled(by_role[r]) for r, c in columns.items() if c.is_number}
+    names = {}
+    for role in (role for role, column in columns.items() if not column.is_number):
+        name = columns[role].name
+        while name in data:  # one column in two roles is read in two ways
+            name += " "
+        data[name], names[role] = by_role[role], name
+    by = {columns[role].name: names[role] for role in segment_roles(columns)}
+    renamed = replace(
+        request,
+        data=data,
+        label=names["label"],
+        pos_label=None,
+        cluster=names.get("cluster"),
+        by=by or None,
+    )
+    return read_rows(renamed, locate)
+
+
+def _filled(values: Array) -> Array:
+    """With NaN for the gaps, unless floats would round the other values."""
+    if not isinstance(values, np.ma.MaskedArray):
+        return values
+    floats = np.ma.filled(values if values.dtype.kind == "f" else values.astype(np.float64), np.nan)
+    is_exact = values.dtype.kind == "f" or not np.fmax.reduce(np.abs(floats)) >= 2**53
+    return floats if is_exact else values

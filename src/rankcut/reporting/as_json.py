@@ -1,0 +1,132 @@
+"""The findings as one strict JSON object."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from rankcut import __version__
+from rankcut.findings.findings import Findings
+from rankcut.findings.gate import Outcome
+from rankcut.findings.parts import Comparison, MemberFindings
+from rankcut.metrics.registry import CELLS
+from rankcut.support.results import Estimate
+
+SCHEMA = 1
+
+
+def as_json(findings: Findings, outcomes: list[Outcome]) -> dict[str, Any]:
+    document = {
+        "schema": SCHEMA,
+        "version": __version__,
+        **findings.sample,
+        "confidence_level": findings.options.confidence_level,
+        "n_resamples": findings.options.n_resamples,
+        "seed": findings.options.rng,
+        "cut": None if findings.shown.is_placeholder else findings.shown.cut.arguments,
+        "by": getattr(findings.members, "by", ()),
+        "reference": findings.reference,
+        "models": {name: _model(findings, model) for name, model in findings.models.items()},
+        **_comparison(findings.between_models),
+        "requirements": [asdict(outcome) for outcome in outcomes],
+    }
+    return _strict(document)  # type: ignore[no-any-return]
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no NaN and no infinity, so both become null. Dates and the like become text."""
+    if isinstance(value, Mapping):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, int | str | None) else str(value)
+
+
+def _estimate(estimate: Estimate) -> dict[str, Any]:
+    fields = {n: getattr(estimate, n) for n in ("value", "low", "high", "se", "method")}
+    infinite = [name for name in ("value", "low", "high") if math.isinf(fields[name])]
+    reason = estimate.reason
+    if infinite and not reason:
+        reason = "it is infinite" if "value" in infinite else f"{' and '.join(infinite)}: no limit"
+    return fields | ({"reason": reason} if reason else {})
+
+
+def _estimates(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
+    return {name: _estimate(estimate) for name, estimate in estimates.items()}
+
+
+def _rates(rates: Mapping[str, Estimate]) -> dict[str, Any]:
+    return {**{name: one.value for name, one in rates.items()}, "intervals": _estimates(rates)}
+
+
+def _comparison(comparison: Comparison | None, prefix: str = "") -> dict[str, Any]:
+    differences = [
+        {
+            "metric": metric,
+            "first": one.first,
+            "second": one.second,
+            **_estimate(one.estimate),
+            "p_value": one.estimate.p_value,
+            "p_adjusted": one.p_adjusted,
+        }
+        for metric, contrasts in (comparison.differences() if comparison else {}).items()
+        for one in contrasts
+    ]
+    return {
+        f"{prefix}differences": differences,
+        f"{prefix}verdict": comparison and comparison.verdict,
+    }
+
+
+def _model(findings: Findings, model: MemberFindings) -> dict[str, Any]:
+    gains = model.gains if model.has_rows else {}
+    return {
+        "metrics": _estimates(model.metrics),
+        "error_bounds": model.evaluation.error_bounds if model.has_rows else {},
+        "point": _point(model) if model.rates else None,
+        "gains": [dict(zip(gains, row, strict=True)) for row in zip(*gains.values(), strict=True)],
+        "checks": findings.checks[model.name],
+        "notes": findings.notes[model.name],
+        "segments": [_segment(one, findings) for one in findings.segments(model.name)],
+        **_comparison(findings.between_segments.get(model.name), "segment_"),
+    }
+
+
+def _point(model: MemberFindings) -> dict[str, Any]:
+    if not model.has_rows:
+        return _rates(model.rates)
+    point, checked = model.point, model.validation
+    return {
+        "threshold": point.threshold,
+        "threshold_text": point.threshold_text,
+        **{cell: getattr(point, cell) for cell in CELLS},
+        **_rates(model.rates),
+        "in_sample": point.is_chosen,
+        "validation": checked
+        and {
+            "expected": checked.expected,
+            "optimism": checked.optimism,
+            "threshold": _estimate(checked.threshold),
+            "reachable": checked.reachable,
+        },
+    }
+
+
+def _segment(segment: MemberFindings, findings: Findings) -> dict[str, Any]:
+    return {
+        "segment": segment.key.part,
+        "rows": segment.evaluation.n_rows,
+        "positives": segment.evaluation.n_positives,
+        "omitted": segment.evaluation.n_omitted,
+        "left_out": segment.evaluation.left_out._asdict(),
+        "metrics": _estimates(segment.metrics),
+        "error_bounds": segment.evaluation.error_bounds,
+        "point": _rates(segment.rates),
+        "psi": findings.drift[segment.key].value,
+    }

@@ -1,0 +1,1 @@
+"""What every layer uses: result types, text, threads, progress and safe writes."""

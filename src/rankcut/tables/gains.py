@@ -1,0 +1,90 @@
+"""The gains table and the lower envelope of lift."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rankcut.core.ranking import Ranking
+from rankcut.errors import NotApplicableError
+from rankcut.inference.options import IntervalOptions
+from rankcut.support.results import Array, Table
+from rankcut.tables.bands import band_table
+from rankcut.tables.curves import gain_at_share, shares_grid
+
+
+def gains_table(ranking: Ranking, bins: Any, options: IntervalOptions | None) -> Table:
+    """A row per bin from the top, with intervals unless ``options`` is None."""
+    share = shares_grid(bins, "bins")
+    scored, thresholds = ranking.table, ranking.placement.steps.thresholds
+    table = ranking.finest.table
+    rows = share * table.total
+    positives = np.interp(rows, table.flagged, table.tp)
+    rows_in_bin, positives_in_bin = np.diff(rows, prepend=0), np.diff(positives, prepend=0)
+    first = scored.flagged.searchsorted((rows - rows_in_bin) * (1 + 1e-12), "right")
+    last = scored.flagged.searchsorted(rows * (1 - 1e-12))
+    with np.errstate(all="ignore"):
+        gain = positives / table.positives
+        negative_share = np.interp(rows, table.flagged, table.fp) / table.negatives
+        gains = {
+            "share": share,
+            "rows": rows_in_bin,
+            "positives": positives_in_bin,
+            "min_score": thresholds.take(last - 1, mode="clip"),
+            "max_score": thresholds.take(first - 1, mode="clip"),
+            "rate": positives_in_bin / rows_in_bin,
+            "bin_lift": positives_in_bin / rows_in_bin / ranking.prevalence,
+            "cumulative_rows": rows,
+            "cumulative_positives": positives,
+            "cumulative_rate": positives / rows,
+            "gain": gain,
+            "negative_share": negative_share,
+            "lift": gain / share,
+            "ks": np.abs(gain - negative_share),
+        }
+    if options is not None:
+        band = band_table(ranking, "gain", share, options)
+        gains |= {f"gain_{end}": band[end] for end in ("low", "high")}
+        gains |= {f"lift_{end}": band[end] / share for end in ("low", "high")}
+    return gains
+
+
+@dataclass(frozen=True, eq=False)
+class LiftEnvelope:
+    """The lower convex envelope of cumulative lift: call it with a share, or with many.
+
+    It is linear between its corners and constant outside them.
+
+    Attributes
+    ----------
+    share, lift : ndarray
+        The corners.
+
+    Examples
+    --------
+    >>> rk.evaluate([1, 0, 1, 0], [4, 3, 2, 1]).lift_envelope()(1.0)
+    1.0
+    """
+
+    share: Array
+    lift: Array
+
+    def __call__(self, share: Any) -> Any:
+        lift = np.interp(share, self.share, self.lift)
+        return lift if np.ndim(lift) else float(lift)
+
+
+def lift_envelope(ranking: Ranking, grid: Any) -> LiftEnvelope:
+    if not len(ranking.positive):
+        raise NotApplicableError("Lift has no envelope when there are no positives.")
+    share = shares_grid(grid, "grid")
+    lift = gain_at_share(ranking.finest.table, share) / share
+    corners: list[int] = []
+    for new in range(len(share)):
+        while len(corners) > 1:
+            left, middle = corners[-2:]
+            if lift[middle] < np.interp(share[middle], share[[left, new]], lift[[left, new]]):
+                break
+            corners.pop()
+        corners.append(new)
+    return LiftEnvelope(share[corners], lift[corners])

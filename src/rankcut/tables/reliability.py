@@ -1,0 +1,97 @@
+"""Reliability curves, and Spiegelhalter's test of calibration."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from rankcut.core.bins import quantile_bins
+from rankcut.core.ranking import Ranking
+from rankcut.errors import InputError, warn
+from rankcut.inference import information, scales
+from rankcut.inference.options import IntervalOptions
+from rankcut.inference.resample import RESOLUTION, resample
+from rankcut.inference.variance import variance
+from rankcut.metrics.calibration import binned
+from rankcut.metrics.needs import require_probabilities
+from rankcut.metrics.probability import influence_of_mean, mean, probabilities
+from rankcut.metrics.recalibration import isotonic_rates
+from rankcut.support.results import Array, Estimate, Table
+from rankcut.tables.curves import shares_grid
+
+
+def reliability_table(
+    ranking: Ranking, n_bins: int, method: str, options: IntervalOptions
+) -> Table:
+    require_probabilities(ranking, "Calibration")
+    if method == "isotonic":
+        return _isotonic(ranking, options)
+    if method != "quantile":
+        raise InputError(f'method must be "quantile" or "isotonic", not {method!r}.')
+    if not isinstance(n_bins, Integral):
+        raise InputError(f"bins must be a whole number, not {n_bins!r}.")
+    edges = quantile_bins(ranking, len(shares_grid(n_bins, "bins"))).edges
+    bins = binned(ranking, edges)
+    observed = bins.positives / bins.rows
+
+    def rates(batch: Ranking) -> Any:
+        drawn = binned(batch, edges)
+        return drawn.positives / drawn.rows
+
+    se: Any = 0.0
+    if not information.is_plain(ranking):
+        se = scales.spread(resample([ranking], [edges], rates, options, money=False).draws)
+    return {
+        "min_score": edges,
+        "rows": bins.rows,
+        "positives": bins.positives,
+        "predicted": bins.expected / bins.rows,
+        "observed": observed,
+        **_ends(ranking, observed, se, bins.rows, options),
+    }
+
+
+def _ends(ranking: Ranking, rate: Array, se: Any, rows: Array, options: IntervalOptions) -> Table:
+    if reason := information.too_little(ranking, ()):
+        warn(f"NaN for the interval of calibration: {reason}.")
+        return {"low": rate * np.nan, "high": rate * np.nan}
+    positive, negative = information.unit_weights(ranking)
+    size = rows / np.where(rate > 0.5, negative, positive)
+    critical = scales.critical_value(options.tail, information.degrees_of_freedom(ranking, ()))
+    low, high = scales.wilson_from_se(rate, se, size, critical)
+    return {"low": low, "high": high}
+
+
+def _isotonic(ranking: Ranking, options: IntervalOptions) -> Table:
+    """The fit at scores that trace the data, with a pointwise band."""
+    edges = ranking.quantile_scores(RESOLUTION)
+    rates = isotonic_rates(ranking)[::-1]
+    index = ranking.placement.steps.thresholds[::-1].searchsorted(edges)
+    observed = rates[index]
+    draws = resample([ranking], [edges], isotonic_rates, options, money=False).draws[:, ::-1]
+    # The weight in each step of the fit, for steps at 0 or 1, which no resample moves.
+    below = ranking.total - ranking.table.flagged[::-1]
+    rows = below[rates.searchsorted(observed, "right")] - below[rates.searchsorted(observed)]
+    ends = _ends(ranking, observed, scales.spread(draws), rows, options)
+    return {"predicted": edges.astype(float), "observed": observed, **ends}
+
+
+def _spiegelhalter_terms(ranking: Ranking) -> tuple[Array, Array]:
+    positive, negative = probabilities(ranking)
+    return (1 - positive) * (1 - 2 * positive), -negative * (1 - 2 * negative)
+
+
+def spiegelhalter(ranking: Ranking) -> Estimate:
+    """Spiegelhalter's z. With weights or clusters the variance comes from the design."""
+    require_probabilities(ranking, "Spiegelhalter's test")
+    if information.is_plain(ranking):
+        positive, negative = (p * (1 - p) * (1 - 2 * p) ** 2 for p in probabilities(ranking))
+        spread = mean(ranking, (positive, negative)) / ranking.n_rows
+    else:
+        spread = variance(ranking, influence_of_mean(_spiegelhalter_terms)(ranking))
+    reason = information.too_little(ranking, ()) or (
+        None if spread else "every score is 0, 0.5 or 1"
+    )
+    z = math.nan if reason else float(mean(ranking, _spiegelhalter_terms(ranking)) / spread**0.5)
+    return Estimate(z, method="spiegelhalter", p_value=scales.two_sided_p(z), reason=reason)

@@ -1,0 +1,1 @@
+"""Samples, cuts, checks and verdicts put into sentences."""

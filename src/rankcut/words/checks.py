@@ -1,0 +1,147 @@
+"""What a careful reviewer would raise. Each check gives a sentence, or None."""
+
+import math
+
+import numpy as np
+
+from rankcut.core.bins import total_at
+from rankcut.core.ranking import Ranking
+from rankcut.core.scores import COUNT, WEIGHT
+from rankcut.inference import information
+from rankcut.inference.assurance import resolve
+from rankcut.inference.intervals import interval
+from rankcut.inference.options import IntervalOptions
+from rankcut.metrics.cut import Cut
+from rankcut.metrics.measure import measure
+from rankcut.metrics.needs import NO_ROWS
+from rankcut.metrics.registry import BOTH
+from rankcut.support import text
+from rankcut.support.results import Estimate
+
+# KS is as high for a reversed score as for its mirror image.
+WARN_OF_REVERSAL = ("roc_auc", "gini", "ks")
+
+_FEW = 30
+_NEAR_PERFECT = 0.99
+# Miscalibration must be both beyond chance and large enough to matter.
+_SURE = IntervalOptions(confidence_level=0.999)
+_TOLERABLE = (0.8, 1.25)
+
+
+def run_checks(ranking: Ranking, cut: Cut | None) -> list[str]:
+    if ranking.is_empty:
+        return [f"Nothing can be judged: {NO_ROWS}."]
+    hard = _hard_labels(ranking)
+    findings = [
+        hard,
+        reversed_score(ranking),
+        _near_perfect(ranking),
+        _few_rows(ranking),
+        cut and _tie_at_cut(ranking, cut),
+        None if hard else _miscalibration(ranking),
+    ]
+    return [finding for finding in findings if finding]
+
+
+def _hard_labels(ranking: Ranking) -> str | None:
+    lowest, highest = ranking.score_range
+    if lowest == highest:
+        return "Every row has the same score, so the model ranks nothing."
+    if highest == 1 and lowest in (0, -1) and ranking.neighbours(highest)[0] == lowest:
+        return (
+            f"The scores are hard labels, only {lowest:.0f} and 1, which hide how the model "
+            "ranks. Pass probabilities or decision values instead of predicted classes."
+        )
+    return None
+
+
+def reversed_score(ranking: Ranking, among: int = 1) -> str | None:
+    """``among`` is how many are checked at once, which makes each check stricter (Bonferroni)."""
+    if not measure("roc_auc").of(ranking) < 0.5:
+        return None
+    if (
+        among > 1
+        and not interval(ranking, measure("roc_auc"), IntervalOptions(1 - 0.05 / among)).high < 0.5
+    ):
+        return None
+    return reversal(interval(ranking, measure("roc_auc"), IntervalOptions()))
+
+
+def reversal(auc: Estimate) -> str | None:
+    if not auc.high < 0.5:
+        return None
+    return (
+        f"The AUC, {auc}, is clearly under 0.5: the score may be reversed, or the wrong class "
+        "named positive. A higher score must mean more likely positive."
+    )
+
+
+def _near_perfect(ranking: Ranking) -> str | None:
+    auc = float(measure("roc_auc").of(ranking))
+    if not auc >= _NEAR_PERFECT:
+        return None
+    return (
+        f"The AUC, {text.number(auc)}, is near perfect. Look for leakage: a feature that reveals "
+        "the label, or test rows that the model was trained on."
+    )
+
+
+def _few_rows(ranking: Ranking) -> str | None:
+    positives, negatives, _ = information.unit_counts(ranking)
+    fewest, name = min((positives, "positive"), (negatives, "negative"), key=lambda pair: pair[0])
+    if fewest >= _FEW:
+        return None
+    found = text.plural(fewest, name)
+    if not ranking.design.has_independent_rows:
+        found = f"{text.plural(fewest, 'cluster')} with a {name}"
+    return f"The data hold few {name}s ({found}), so every figure is rough. Read the intervals."
+
+
+def _tie_at_cut(ranking: Ranking, cut: Cut) -> str | None:
+    """A group of equal scores that a ceiling falls inside, or that sits on a fixed threshold."""
+    threshold = resolve(ranking, cut)[0]
+    passed, flagged = ranking.neighbours(threshold)
+    ceiling = min(
+        math.inf if cut.top is None else cut.top * ranking.total,
+        math.inf if cut.top_n is None else cut.top_n,
+    )
+    tie = flagged if cut.threshold is not None and flagged == threshold else passed
+    if tie is None or (tie is passed and math.isinf(ceiling)):
+        return None
+    rows, weight = (total_at(ranking, np.array([tie]), name)[0] for name in (COUNT, WEIGHT))
+    volume = ranking.counts_at(threshold).flagged.item()
+    if rows < 2:
+        return None
+    share, score = text.percent(weight / ranking.total), ranking.threshold_text(tie.item())
+    group = f"{text.count(rows)} rows ({share}) tie at {score}"
+    if tie is flagged and rows >= 10 and weight > 0.1 * volume:
+        return f"{group}, exactly on the threshold. All are flagged; a hair higher, none would be."
+    if tie is passed and volume < 0.95 * ceiling < ceiling < volume + weight:
+        return (
+            f"{group} and straddle the cut. A tie is never split, so it flags "
+            f"{text.percent(volume / ranking.total, 1)} of the rows rather than "
+            f"{text.percent(ceiling / ranking.total, 1)}."
+        )
+    return None
+
+
+def _miscalibration(ranking: Ranking) -> str | None:
+    if not ranking.is_probability or information.too_little(ranking, BOTH):
+        return None
+    faults = []
+    for name, too_low, too_high in (
+        ("observed_expected", "too high on average", "too low on average"),
+        ("calibration_slope", "too extreme", "too timid"),
+    ):
+        asked = measure(name)
+        if not _TOLERABLE[0] <= asked.of(ranking) <= _TOLERABLE[1]:
+            found = interval(ranking, asked, _SURE)
+            if found.high < 1 or found.low > 1:
+                fault = too_low if found.high < 1 else too_high
+                faults.append(f"{fault} ({asked.metric.label.lower()} {found.value:.2f})")
+    if not faults:
+        return None
+    return (
+        f"The scores are clearly miscalibrated: read as probabilities they are "
+        f"{' and '.join(faults)}. This does not affect the ranking."
+    )

@@ -1,0 +1,74 @@
+"""What a set of differences comes to, in words."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from rankcut.metrics.registry import Metric
+from rankcut.support import text
+from rankcut.support.results import Estimate
+from rankcut.tables.contrasts import Contrast
+
+
+def _evidence(metric: Metric, values: Mapping[Any, float], one: Contrast, many: bool) -> str:
+    """The figures behind one comparison, the higher value first."""
+    found = one.estimate
+    sign = -1 if found.value < 0 else 1
+    high, low = (one.first, one.second)[::sign]
+    least, most = sorted([sign * found.low, sign * found.high])
+    gap = Estimate(sign * found.value, least, most)
+    return (
+        f"{metric.label} {metric.show(values[high])} for {high} against {metric.show(values[low])} "
+        f"for {low}, a difference of {gap.describe(metric.show)}, "
+        f"{text.p_value(one.p_adjusted)}{' after Holm’s adjustment' if many else ''}"  # noqa: RUF001
+    )
+
+
+def joined(names: Sequence[Hashable]) -> str:
+    if len(names) > 6:
+        return f"{', '.join(map(str, names[:5]))} and {len(names) - 5} others"
+    return " and ".join(filter(None, [", ".join(map(str, names[:-1])), str(names[-1])]))
+
+
+def reversal_text(models: Sequence[str], noun: str) -> str:
+    """In place of a verdict: the better a reversed score ranks, the worse it would look."""
+    return (
+        f"There is no verdict on the {noun}, because {joined(models)} "
+        f"{'is' if len(models) == 1 else 'are'} clearly reversed, with an AUC under 0.5. A higher "
+        "score must mean more likely positive: negate the score, or check the positive class."
+    )
+
+
+def verdict_text(
+    metric: Metric, values: Mapping[Any, float], contrasts: Sequence[Contrast], noun: str
+) -> str:
+    """Say who wins, if anyone does. ``noun`` is "models" or "segments"."""
+    tested = [one for one in contrasts if not math.isnan(one.p_adjusted)]
+    if not tested:
+        reason = contrasts[0].estimate.reason if contrasts else "there is only one"
+        return f"The {noun} cannot be compared: {reason}."
+    many = len(tested) > 1
+    strongest = min(tested, key=lambda one: (one.p_adjusted, one.estimate.p_value))
+    evidence = _evidence(metric, values, strongest, many)
+    if not strongest.is_clear:
+        met = {name for one in tested for name in one[:2]}
+        compared = [name for name in values if name in met]
+        between = f"the {len(compared)} {noun}. The nearest" if many else joined(compared)
+        return f"There is no clear difference between {between}: {evidence}."
+    if noun == "segments" or metric.higher_is_better is None:
+        clear = sum(one.is_clear for one in tested)
+        count = f" in {clear} of {len(tested)} comparisons. The clearest" if many else ""
+        return f"The {noun} clearly differ{count}: {evidence}."
+    defined = [name for name, value in values.items() if not math.isnan(value)]
+    best = (max if metric.higher_is_better else min)(defined, key=values.__getitem__)
+    own = {o.second if o.first == best else o.first: o for o in tested if best in o[:2]}
+    beaten = [name for name, one in own.items() if one.is_clear]
+    close = [name for name, one in own.items() if not one.is_clear]
+    if not beaten:
+        return f"No model is clearly the best, though two of them differ: {evidence}."
+    narrowest = max((own[name] for name in beaten), key=lambda one: one.p_adjusted)
+    rest = f" There is no clear difference between {best} and {joined(close)}." if close else ""
+    return (
+        f"{best} is clearly better than {joined(beaten)}: "
+        f"{_evidence(metric, values, narrowest, many)}.{rest}"
+    )
