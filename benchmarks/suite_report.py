@@ -102,7 +102,7 @@ def _calls(n):
     return {
         "np.sort of the scores, for scale": partial(np.sort, score),
         **{f"evaluate and plot.{name}": partial(chart, name) for name in CHARTS},
-        "evaluate and report": lambda: rk.report(rk.evaluate(y, score)),
+        "evaluate and report": lambda: rk.report(rk.evaluate(y, score)).html,
         **{f"quick.{name}": partial(getattr(quick, name), model, X, y) for name in QUICK},
     }
 
