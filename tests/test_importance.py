@@ -16,11 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import rankcut as rk
-from rankcut.inference.variance import influence_of
-from rankcut.metrics.measure import measure
 from rankcut.metrics.registry import METRICS
 from rankcut.model.importance.sample import Sample
-from rankcut.model.importance.wins import Wins
 from studies import study_importance as study
 from tests.shared import edge_case
 
@@ -97,19 +94,6 @@ def test_agrees_with_scikit_learn(ours, theirs):
     )
     table = rk.permutation_importance(model, rows, y, ours, **options)
     np.testing.assert_allclose(table["importance"], peer.importances_mean, rtol=0.05, atol=1e-4)
-
-
-@pytest.mark.parametrize("decimals", [0, 2, 15])
-@pytest.mark.parametrize("n", [7, 5000])
-def test_wins_give_the_registrys_auc_and_influence(n, decimals):
-    rows, y = simulated(n, seed=3)
-    scores = rows[:, 0].round(decimals)
-    auc, influence = Wins(y == 1).auc_and_influence(scores)
-    assert auc == pytest.approx(metrics.roc_auc_score(y, scores), abs=1e-14)
-    ranking = rk.compare(y, {"a": scores, "b": scores})["a"]._ranking
-    expected = influence_of(ranking, measure("roc_auc"))
-    for positions, own in zip(ranking.design.rows, expected, strict=True):
-        np.testing.assert_allclose(influence[positions], own, atol=1e-15)
 
 
 @pytest.mark.parametrize("at", [0.5, rk.Cut(top=0.3)])

@@ -26,7 +26,9 @@ def _negatives_above(ranking: Ranking) -> Array:
 
 def _over_positives_below(ranking: Ranking, below: Array, values: Array | None) -> Array:
     """For each negative entry, the sum of ``values`` over the positives under it."""
-    return np.bincount(below, values, len(ranking.negative) + 1)[:-1].cumsum(dtype=float)
+    # Whole numbers add up three times as fast as floats, so they are converted last.
+    sums = np.bincount(below, values, len(ranking.negative) + 1)[:-1].cumsum()
+    return sums.astype(float, copy=False)
 
 
 def _auc_influence(ranking: Ranking) -> Influence:

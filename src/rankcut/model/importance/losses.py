@@ -20,7 +20,6 @@ from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import RESOLUTION, resample
 from rankcut.metrics.measure import Measure
 from rankcut.model.importance.sample import Sample
-from rankcut.model.importance.wins import Wins
 from rankcut.model.objective import needs_only_order
 from rankcut.support.results import Array, Estimate
 
@@ -63,8 +62,6 @@ class Baseline:
         self.analytic = [n for n in wanted if n not in self.resampled]
         fitting = max(_MOST_HELD_SCORES // sample.size, 1)
         self.n_held = min(fitting, _MOST_HELD) if self.resampled else 0
-        is_plain = sample.weight is None and all(map(len, self.ranking.classes))
-        self._wins = Wins(sample.is_positive) if is_plain else None
         self.before = self.measured(scores)
 
     def measured(self, scores: Array) -> dict[str, tuple[float, Array | None]]:
@@ -72,9 +69,6 @@ class Baseline:
         found: dict[str, tuple[float, Array | None]] = {}
         rankings: dict[Link | None, Ranking] = {}
         for name, (rule, *_) in self.resolved.items():
-            if self._wins and rule.metric.name == "roc_auc":
-                found[name] = self._wins.auc_and_influence(scores)
-                continue
             if (link := self.links[name]) not in rankings:
                 rankings[link] = self.sample.ranking(link(scores) if link else scores)
             ranking = rankings[link]

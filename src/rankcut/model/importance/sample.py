@@ -74,9 +74,9 @@ class Sample:
         return self._as_drawn(found)
 
     def _as_drawn(self, found: Ranking) -> Ranking:
-        return Ranking(
-            *found.classes, replace(found.design, fixed_prevalence=self._fixed_prevalence)
-        )
+        if not self._fixed_prevalence:
+            return found
+        return Ranking(*found.classes, replace(found.design, fixed_prevalence=True))
 
     @cached
     def _blocks(self) -> Array:
