@@ -92,6 +92,16 @@ def scale(folder, small):
     )
 
 
+def clustered_segments(path):
+    y, scores = scored(10**6, 0.1)
+    row = np.arange(len(y))
+    segment = np.random.default_rng(1).integers(1000, size=len(y))
+    table = {"y": y, "s": scores, "id": row % 400_000, "g": segment}
+    pyarrow.parquet.write_table(pa.table(table), path)
+    peak = time_and_peak(path, "--cluster", "id", "--by", "g")[1]
+    yield at_most("1M rows, 1,000 segments, 400,000 clusters, peak memory", peak, 1000, " MB")
+
+
 def engines(path):
     import duckdb
     import polars as pl
@@ -140,5 +150,6 @@ def run():
         yield from files(folder)
         path = write(folder / "10m.parquet", 10**7)
         yield from scale(folder, path)
+        yield from clustered_segments(folder / "clusters.parquet")
         yield from engines(str(path))
         yield from spark(str(path))
