@@ -1,12 +1,10 @@
 """Shared by the tests and by the examples in docstrings."""
 
-import matplotlib
-import numpy as np
-import pandas as pd
-import pytest
-from sklearn.linear_model import LogisticRegression
+import doctest
 
-import rankcut as rk
+import matplotlib
+import pytest
+
 from rankcut.metrics.registry import METRICS
 
 matplotlib.use("Agg")
@@ -62,29 +60,14 @@ def _close_figures():
     plt.close("all")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _docstring_names(doctest_namespace):
-    """What the examples in docstrings take as given; docs/api.md lists the same."""
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(2000, 3)), columns=["income", "debt", "noise"])
-    risk = 1 / (1 + np.exp(1 + X["income"] - X["debt"]))
-    y = (rng.random(2000) < risk).astype(int)
-    model = LogisticRegression().fit(X, y)
-    frame = pd.DataFrame(
-        {
-            "y": y,
-            "old": LogisticRegression().fit(X[["debt"]], y).predict_proba(X[["debt"]])[:, 1],
-            "new": model.predict_proba(X)[:, 1],
-            "region": rng.choice(["north", "south"], 2000),
-        }
-    )
-    doctest_namespace.update(
-        rk=rk,
-        X=X,
-        y=y,
-        model=model,
-        frame=frame,
-        ev=rk.evaluate("y", "new", data=frame),
-        both=rk.compare("y", ["old", "new"], data=frame),
-        parts=rk.segments("y", "new", by="region", data=frame),
-    )
+@pytest.fixture(autouse=True)
+def _examples_stand_alone(request):
+    """Run a docstring's example as if pasted: with none of its module's names, in a new folder."""
+    if not isinstance(request.node, pytest.DoctestItem):
+        return
+    test = request.node.dtest
+    test.globs.clear()
+    test.globs["__name__"] = "__main__"
+    for example in test.examples:  # pandas pads the line that names an index
+        example.options[doctest.NORMALIZE_WHITESPACE] = True
+    request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))

@@ -20,7 +20,9 @@ def blobs(n: int = 5000, rng: Seed = 0) -> tuple["pd.DataFrame", "pd.Series"]:
     Parameters
     ----------
     n : int, default 5000
+        How many rows. The blobs share them as evenly as they can.
     rng : int, numpy.random.Generator or None, default 0
+        Seeds the draws.
 
     Returns
     -------
@@ -31,6 +33,7 @@ def blobs(n: int = 5000, rng: Seed = 0) -> tuple["pd.DataFrame", "pd.Series"]:
 
     Examples
     --------
+    >>> import rankcut as rk
     >>> X, y = rk.datasets.blobs(800)
     >>> X.shape, int(y.sum())
     ((800, 3), 400)

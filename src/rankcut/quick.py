@@ -61,10 +61,31 @@ def plot_roc(
 ) -> "Axes":
     """Draw the ROC curve, with the AUC in the title.
 
+    Parameters
+    ----------
+    clf : fitted classifier
+        Scored as by `rankcut.evaluate_model`.
+    Xtest : whatever the model takes
+        Rows that it was not fitted on.
+    ytest : array-like
+        Their true classes.
+    pos_label : optional
+        The positive class. Needed unless the labels are 0/1, -1/1 or booleans.
+    show : bool, default True
+        Show the figure, if there is a screen.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
+
     Examples
     --------
-    >>> plot_roc(model, X, y).get_title()[:14]
-    'ROC curve: AUC'
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> ax = rk.quick.plot_roc(model, X[1000:], y[1000:])
     """
     ax = plot.roc(evaluate_model(clf, Xtest, ytest, pos_label=pos_label))
     _show(ax, show)
@@ -84,10 +105,29 @@ def plot_prc(
 ) -> "Axes":
     """Draw precision across and recall up, and mark the best point for the one target given.
 
+    Parameters
+    ----------
+    clf, Xtest, ytest, pos_label, show
+        As for `plot_roc`.
+    precision : float, optional
+        Mark the best recall with at least this precision.
+    recall : float, optional
+        Mark the best precision with at least this recall.
+    threshold : float, optional
+        Mark this threshold. Give at most one of the three.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
+
     Examples
     --------
-    >>> plot_prc(model, X, y, precision=0.8).get_xlabel()
-    'Precision'
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> ax = rk.quick.plot_prc(model, X[1000:], y[1000:], precision=0.8)
     """
     given = sum(target is not None for target in (precision, recall, threshold))
     if given > 1:
@@ -102,10 +142,29 @@ def plot_prc(
 def plot_ks(clf: Any, Xtest: Any, ytest: Any, *, pos_label: Any = None, show: bool = True) -> float:
     """Draw the KS chart, and return the exact KS.
 
+    Parameters
+    ----------
+    clf, Xtest, ytest, pos_label, show
+        As for `plot_roc`.
+
+    Returns
+    -------
+    float
+        The two-sample Kolmogorov-Smirnov statistic of the two classes' scores, from 0 to 1.
+
+    References
+    ----------
+    - Hodges (1958). The significance probability of the Smirnov two-sample test. *Arkiv för
+      Matematik* 3, 469-486.
+
     Examples
     --------
-    >>> plot_ks(model, X, y) == ev.metric("ks")
-    True
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> round(rk.quick.plot_ks(model, X[1000:], y[1000:]), 2)
+    0.48
     """
     evaluation = evaluate_model(clf, Xtest, ytest, pos_label=pos_label)
     ax = plot.ks(evaluation)
@@ -122,12 +181,29 @@ def plot_cumlift(
     pos_label: Any = None,
     show: bool = True,
 ) -> LiftEnvelope:
-    """Draw cumulative lift, and return its lower envelope, which ``show_spf`` also draws.
+    """Draw cumulative lift, and return its lower envelope.
+
+    Parameters
+    ----------
+    clf, Xtest, ytest, pos_label, show
+        As for `plot_roc`.
+    show_spf : bool, default False
+        Draw the envelope too.
+
+    Returns
+    -------
+    LiftEnvelope
+        A function from the share taken to the lift.
 
     Examples
     --------
-    >>> plot_cumlift(model, X, y, show_spf=True)(1.0)
-    1.0
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> envelope = rk.quick.plot_cumlift(model, X[1000:], y[1000:], show_spf=True)
+    >>> round(envelope(0.2), 2)
+    1.75
     """
     evaluation = evaluate_model(clf, Xtest, ytest, pos_label=pos_label)
     envelope = evaluation.lift_envelope()
@@ -147,14 +223,29 @@ def indiv_plot(
     pos_label: Any = None,
     show: bool = True,
 ) -> "Axes":
-    """Draw the individuals in rank order, in a grid of ``width`` by ``height``.
+    """Draw the individuals in rank order, as squares coloured by their true class.
 
-    ``fillfactor`` scales the area of the squares; at 2500 they touch.
+    Parameters
+    ----------
+    clf, Xtest, ytest, pos_label, show
+        As for `plot_roc`.
+    width, height : float, default 12 and 9
+        The shape of the grid. Only their ratio counts.
+    fillfactor : float, default 2500
+        Scales the area of the squares; at 2500 they touch.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
 
     Examples
     --------
-    >>> indiv_plot(model, X, y, width=8, height=4).get_title()
-    'Individuals in rank order'
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> ax = rk.quick.indiv_plot(model, X[1000:], y[1000:], width=8, height=4)
     """
     if not all(0 < number < math.inf for number in (width, height, fillfactor)):
         raise InputError("width, height and fillfactor must be numbers above 0.")
@@ -169,10 +260,28 @@ def cm_labeled(
 ) -> "pd.DataFrame":
     """The confusion matrix for ``score >= threshold``, under worded labels.
 
+    Parameters
+    ----------
+    clf, Xtest, ytest, pos_label
+        As for `plot_roc`.
+    threshold : float, default 0.5
+        On ``predict_proba``, or on ``decision_function`` if the model has only that.
+
+    Returns
+    -------
+    DataFrame
+        The true class down the index, and the predicted class across the columns.
+
     Examples
     --------
-    >>> list(cm_labeled(model, X, y).index)
-    ['Actually positive', 'Actually negative']
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> rk.quick.cm_labeled(model, X[1000:], y[1000:])
+                       Predicted positive  Predicted negative
+    Actually positive                 325                 198
+    Actually negative                  84                 393
     """
     return evaluate_model(clf, Xtest, ytest, pos_label=pos_label).at(threshold).confusion_matrix()
 
@@ -180,12 +289,31 @@ def cm_labeled(
 def permutation_importances(
     clf: Any, Xtest: Any, ytest: Any, *, pos_label: Any = None
 ) -> list[float]:
-    """The AUC lost when each column is shuffled, in the order of the columns.
+    """The AUC lost when each column is shuffled, by `rankcut.permutation_importance`.
+
+    Parameters
+    ----------
+    clf, Xtest, ytest, pos_label
+        As for `plot_roc`.
+
+    Returns
+    -------
+    list of float
+        The mean loss over five shuffles, in the order of the columns.
+
+    References
+    ----------
+    - Breiman (2001). Random forests. *Machine Learning* 45, 5-32.
 
     Examples
     --------
-    >>> [lost > 0.01 for lost in permutation_importances(model, X, y)]
-    [True, True, False]
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> lost = rk.quick.permutation_importances(model, X[1000:], y[1000:])
+    >>> [round(one, 3) for one in lost]
+    [0.317, 0.314, -0.002]
     """
     lost = permutation_importance(clf, Xtest, ytest, pos_label=pos_label)["importance"]
     return [float(lost.loc[[name]].item()) for name in features_of(Xtest).names]
@@ -203,12 +331,31 @@ def evalBinaryClassifier(
 ) -> float:
     """Draw the dashboard, print precision, recall and F1, and return F1.
 
-    With no ``threshold`` it describes ``model.predict``.
+    Parameters
+    ----------
+    model, x, y
+        As ``clf``, ``Xtest`` and ``ytest`` for `plot_roc`.
+    labels : pair of str, default ("Positives", "Negatives")
+        What to call the classes, the positive one first.
+    threshold : float, optional
+        Flag ``score >= threshold``. By default it describes ``model.predict``, or if there is none
+        the threshold 0.5.
+    pos_label, show
+        As for `plot_roc`.
+
+    Returns
+    -------
+    float
+        F1.
 
     Examples
     --------
-    >>> f1 = evalBinaryClassifier(model, X, y)  # doctest: +ELLIPSIS
-    Precision: 0... | Recall: 0... | F1 Score: 0...
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> f1 = rk.quick.evalBinaryClassifier(model, X[1000:], y[1000:])
+    Precision: 0.79 | Recall: 0.62 | F1 Score: 0.70
     """
     evaluation = evaluate_model(model, x, y, pos_label=pos_label)
     if threshold is None and hasattr(model, "predict"):

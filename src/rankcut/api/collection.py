@@ -39,12 +39,26 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
     several models and several parts, one name gives a smaller collection and
     ``parts[model, part]`` an evaluation.
 
+    Attributes
+    ----------
+    relation : str
+        How the members relate, which decides how they are compared.
+    models : list of str
+        The names of the models.
+    overall : Evaluation or Collection
+        The rows of every segment together. Folds have none.
+
     Examples
     --------
+    >>> import rankcut as rk
+    >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+    >>> old = [0.1, 0.4, 0.6, 0.8, 0.2, 0.5, 0.7, 0.9]
+    >>> new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.7, 0.8, 0.9]
+    >>> both = rk.compare(y, {"old": old, "new": new})
     >>> list(both), both.relation
     (['old', 'new'], 'paired')
-    >>> both["new"].metric("roc_auc") > both["old"].metric("roc_auc")
-    True
+    >>> both["new"].metric("roc_auc")
+    0.9375
     """
 
     _members: Members
@@ -92,10 +106,24 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
     def metric(self, name: str, *, at: Cut | float | None = None, **options: Any) -> "pd.Series":
         """The value of a metric for each member. Segments share one threshold.
 
+        Parameters
+        ----------
+        name, at, **options
+            As for `Evaluation.metric`. The cut applies as in `summary`.
+
+        Returns
+        -------
+        Series
+            Indexed by ``model``, ``segment`` or ``fold``. Several models in several parts give a
+            level for each, the model last; crossed segments give a level per column.
+
         Examples
         --------
-        >>> list(parts.metric("roc_auc").index)
-        ['north', 'south']
+        >>> import rankcut as rk
+        >>> y, scores = [0, 0, 1, 1, 0, 1, 0, 1], [0.1, 0.3, 0.6, 0.9, 0.2, 0.4, 0.7, 0.8]
+        >>> parts = rk.segments(y, scores, by=["north"] * 4 + ["south"] * 4)
+        >>> parts.metric("recall", at=0.5).to_dict()
+        {'north': 1.0, 'south': 0.5}
         """
         members, asked = self._members, measure(name, at, **options)
         found = {key: members.value(key, asked) for key in members.evaluations}
@@ -111,19 +139,42 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         n_resamples: int = 2000,
         rng: Seed = 0,
     ) -> "pd.DataFrame":
-        """Metrics with ``value``, ``low`` and ``high``; with ``at``, the metrics of that cut.
+        """Several metrics with their intervals, for each model or segment, or over the folds.
 
-        Models stand side by side. Segments get a row per metric, with their ``rows`` and the
-        ``reason`` for any NaN, and share the threshold that ``at`` gives on all the rows. Folds
-        give the mean, its corrected interval, and the spread ``std``; a threshold that the labels
-        help to choose comes from the other folds.
+        Parameters
+        ----------
+        metrics : list of str, optional
+            By default as for `Evaluation.summary`, but segments leave out the metrics of
+            probabilities.
+        at : Cut or float, optional
+            The cut, for the metrics that need one. Each model gets its own threshold. Segments
+            share the one that the cut gives on all the rows. For a fold, a threshold that the
+            labels help to choose comes from the other folds.
+        confidence_level, n_resamples, rng
+            As for `Evaluation.interval`.
+
+        Returns
+        -------
+        DataFrame
+            The columns ``value``, ``low`` and ``high``. For models and folds the index is
+            ``metric``, and several models stand side by side under a first level of columns,
+            ``model``. Folds give the mean, its corrected interval (see `cross_validate`) and the
+            spread ``std``. For segments the index is that of `metric` and then ``metric``, and the
+            columns add ``rows``, any ``omitted``, and the ``reason`` for a NaN.
 
         Examples
         --------
-        >>> list(both.summary()["new"].columns)
-        ['value', 'low', 'high']
-        >>> bool(parts.summary(at=rk.Cut(top=0.1)).loc[("north", "recall"), "value"] > 0.1)
-        True
+        >>> import rankcut as rk
+        >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+        >>> old = [0.1, 0.4, 0.6, 0.8, 0.2, 0.5, 0.7, 0.9]
+        >>> new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.7, 0.8, 0.9]
+        >>> both = rk.compare(y, {"old": old, "new": new})
+        >>> both.summary(["roc_auc", "recall"], at=0.5).round(2)
+        model     old               new
+                value   low  high value   low high
+        metric
+        roc_auc  0.62  0.19  0.92  0.94  0.42  1.0
+        recall   0.75  0.30  0.95  1.00  0.51  1.0
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         table = frames.summary_frame(self._members, metrics, at, options)
@@ -147,11 +198,28 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
     ) -> dict[Hashable, Point]:
         """Each member's operating point, at the threshold that `summary` uses.
 
+        Parameters
+        ----------
+        cut : Cut or float, optional
+            A rule or a threshold. Give this or the keywords, not both.
+        threshold, top, top_n, maximize, beta
+            As for `Evaluation.at`.
+        min_precision, min_recall, min_specificity, confidence
+            As for `Evaluation.at`.
+
+        Returns
+        -------
+        dict
+            A `Point` by model, by segment or fold, or if there are both by ``(model, part)``.
+
         Examples
         --------
-        >>> points = parts.at(top=0.1)
-        >>> points["north"].threshold == points["south"].threshold
-        True
+        >>> import rankcut as rk
+        >>> y, scores = [0, 0, 1, 1, 0, 1, 0, 1], [0.1, 0.3, 0.6, 0.9, 0.2, 0.4, 0.7, 0.8]
+        >>> parts = rk.segments(y, scores, by=["north"] * 4 + ["south"] * 4)
+        >>> points = parts.at(top=0.5)
+        >>> {name: (point.threshold, point.recall) for name, point in points.items()}
+        {'north': (0.6, 1.0), 'south': (0.6, 0.5)}
         """
         members = self._members
         asked = as_cut(
@@ -187,15 +255,51 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         rng: Seed = 0,
         **options: Any,
     ) -> Estimate:
-        """``first`` minus ``second`` in a metric, with its interval and ``p_value``.
+        """``first`` minus ``second`` in a metric, with its interval and a test against zero.
 
-        Two models are compared in pairs of rows, or of folds; two segments as separate samples.
-        ``method="delong"`` is pROC's test. Other options are as for `Evaluation.interval`.
+        Parameters
+        ----------
+        name, at, **options
+            As for `metric`.
+        first, second : hashable
+            The names of two models, or of two segments of one model.
+        confidence_level, n_resamples, rng
+            As for `Evaluation.interval`.
+        method : str, optional
+            As for `Evaluation.interval`; ``"delong"`` is pROC's test. Folds have only
+            ``"corrected-t"``.
+
+        Returns
+        -------
+        Estimate
+            With a two-sided ``p_value``.
+
+        Notes
+        -----
+        Two models are compared in pairs of rows: by DeLong's variance for the AUC, and otherwise by
+        the delta method or a resampled standard error. Two segments combine their own intervals as
+        Zou and Donner do, unless there are clusters, which are then allowed for as in a pair. Over
+        folds, two models get Nadeau and Bengio's corrected t.
+
+        References
+        ----------
+        - DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+          receiver operating characteristic curves: a nonparametric approach. *Biometrics* 44,
+          837-845.
+        - Zou and Donner (2008). Construction of confidence limits about effect measures: a general
+          approach. *Statistics in Medicine* 27, 1693-1702.
+        - Nadeau and Bengio (2003). Inference for the generalization error. *Machine Learning* 52,
+          239-281.
 
         Examples
         --------
-        >>> both.difference("roc_auc", "new", "old").p_value < 0.05
-        True
+        >>> import rankcut as rk
+        >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+        >>> old = [0.1, 0.4, 0.6, 0.8, 0.2, 0.5, 0.7, 0.9]
+        >>> new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.7, 0.8, 0.9]
+        >>> both = rk.compare(y, {"old": old, "new": new})
+        >>> both.difference("roc_auc", "new", "old")
+        0.312 (-0.019 to 0.644), p = 0.065
         """
         how = IntervalOptions(confidence_level, method, n_resamples, rng)
         found = self._members.difference(measure(name, at, **options), first, second, how)
@@ -215,15 +319,40 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         rng: Seed = 0,
         **options: Any,
     ) -> "pd.DataFrame":
-        """Every difference between the models, or between the segments of one model.
+        """Every `difference` between the models, or between the segments of one model.
 
-        ``p_adjusted`` is Holm's adjustment; the intervals are not adjusted. With ``reference``
-        each is compared with that one alone, as are more than 12 segments with the best stocked.
+        Parameters
+        ----------
+        name : str, default "roc_auc"
+            The metric.
+        reference : hashable, optional
+            Compare each with this one alone. By default every pair is compared; but of more than 12
+            segments, each with the one whose smaller class is largest.
+        at, confidence_level, method, n_resamples, rng, **options
+            As for `difference`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``first`` and ``second``, with ``value``, ``low``, ``high``, ``p_value`` and
+            ``p_adjusted``. That is Holm's adjustment; the intervals are not adjusted.
+
+        References
+        ----------
+        - Holm (1979). A simple sequentially rejective multiple test procedure. *Scandinavian
+          Journal of Statistics* 6, 65-70.
 
         Examples
         --------
-        >>> list(parts.differences().columns)
-        ['value', 'low', 'high', 'p_value', 'p_adjusted']
+        >>> import rankcut as rk
+        >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+        >>> old = [0.1, 0.4, 0.6, 0.8, 0.2, 0.5, 0.7, 0.9]
+        >>> new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.7, 0.8, 0.9]
+        >>> both = rk.compare(y, {"old": old, "new": new})
+        >>> both.differences().round(2)
+                      value   low  high  p_value  p_adjusted
+        first second
+        new   old      0.31 -0.02  0.64     0.06        0.06
         """
         how = IntervalOptions(confidence_level, method, n_resamples, rng)
         found = self._members.contrasts(measure(name, at, **options), how, reference)
@@ -243,10 +372,33 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
     ) -> str:
         """What `differences` comes to, in words.
 
+        A difference is clear if its p-value, after Holm's adjustment, is under
+        ``1 - confidence_level``. If a model's score is clearly reversed, no winner is named.
+
+        Parameters
+        ----------
+        name, at, confidence_level, n_resamples, rng, **options
+            As for `differences`.
+
+        Returns
+        -------
+        str
+            The conclusion, and the figures behind it.
+
+        References
+        ----------
+        - Holm (1979). A simple sequentially rejective multiple test procedure. *Scandinavian
+          Journal of Statistics* 6, 65-70.
+
         Examples
         --------
-        >>> both.verdict()[:30]
-        'new is clearly better than old'
+        >>> import rankcut as rk
+        >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+        >>> old = [0.1, 0.4, 0.6, 0.8, 0.2, 0.5, 0.7, 0.9]
+        >>> new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.7, 0.8, 0.9]
+        >>> both = rk.compare(y, {"old": old, "new": new})
+        >>> both.verdict().split(":")[0]
+        'There is no clear difference between old and new'
         """
         asked = measure(name, at, **options)
         how = IntervalOptions(confidence_level, None, n_resamples, rng)
@@ -268,16 +420,36 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         The cut is made on ``second``, the model in use. ``first`` then flags just as much, with
         a tie at its edge shared pro rata.
 
+        Parameters
+        ----------
+        first, second : str
+            The names of the new model and of the one in use.
+        at : Cut or float
+            The cut on ``second``.
+        each_row : bool, default False
+            List the swapped rows themselves.
+
         Returns
         -------
         DataFrame
-            ``rows``, ``share``, ``positives`` and ``rate`` for those flagged by only each, both
-            and neither. With ``each_row``, the swapped rows themselves, by input position.
+            Indexed by ``group`` (flagged by only each, both and neither), with ``rows``, ``share``,
+            ``positives`` and ``rate``. With ``each_row`` it is indexed by ``position`` in the
+            input, with ``group``, ``positive`` and ``rows``, the weight that was swapped.
 
         Examples
         --------
-        >>> list(both.swap_set("new", "old", at=rk.Cut(top=0.1)).index)
-        ['only new', 'only old', 'both', 'neither']
+        >>> import rankcut as rk
+        >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+        >>> old = [0.1, 0.4, 0.6, 0.8, 0.2, 0.5, 0.7, 0.9]
+        >>> new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.7, 0.8, 0.9]
+        >>> both = rk.compare(y, {"old": old, "new": new})
+        >>> both.swap_set("new", "old", at=rk.Cut(top_n=3)).round(2)
+                  rows  share  positives  rate
+        group
+        only new   1.0   0.12        1.0  1.00
+        only old   1.0   0.12        0.0  0.00
+        both       2.0   0.25        2.0  1.00
+        neither    4.0   0.50        1.0  0.25
         """
         rankings = self._pair(first, second)
         table = swap_table((first, second), *rankings, as_cut(at), each_row=each_row)
@@ -295,34 +467,100 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
     ) -> "pd.DataFrame":
         """``first`` minus ``second`` in net benefit, with paired pointwise intervals.
 
+        Parameters
+        ----------
+        first, second : str
+            The names of two models.
+        thresholds, confidence_level, n_resamples, rng
+            As for `Evaluation.net_benefit`.
+
+        Returns
+        -------
+        DataFrame
+            A row per risk, numbered from 0: ``threshold``, ``difference``, ``low`` and ``high``.
+            The interval comes from the standard error over resamples that both models share.
+
+        References
+        ----------
+        - Vickers and Elkin (2006). Decision curve analysis: a novel method for evaluating
+          prediction models. *Medical Decision Making* 26, 565-574.
+
         Examples
         --------
-        >>> list(both.net_benefit_difference("new", "old", [0.2, 0.3]).columns)
-        ['threshold', 'difference', 'low', 'high']
+        >>> import rankcut as rk
+        >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+        >>> old = [0.1, 0.4, 0.6, 0.8, 0.2, 0.5, 0.7, 0.9]
+        >>> new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.7, 0.8, 0.9]
+        >>> both = rk.compare(y, {"old": old, "new": new})
+        >>> both.net_benefit_difference("new", "old", [0.2, 0.5])["difference"].round(3).tolist()
+        [0.0, 0.25]
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         return frame(net_benefit_difference_table(*self._pair(first, second), thresholds, options))
 
     def psi(self, reference: Hashable = None, *, bins: int = 10) -> "pd.Series":
-        """Each segment's population stability index against ``reference``, by default the first.
+        """Each segment's population stability index: how far its scores have drifted.
 
         Under 0.1 is commonly read as stable, and over 0.25 as a real shift. It uses every row
         that has a score, with a label or not.
 
+        Parameters
+        ----------
+        reference : hashable, optional
+            The segment to measure from. By default, the first.
+        bins : int, default 10
+            How many of the reference's quantiles to bin by. A tie is never split.
+
+        Returns
+        -------
+        Series
+            Indexed as by `metric`. The reference itself gets 0.
+
+        Notes
+        -----
+        The index is the sum over the bins of ``(a - b) * ln(a / b)``, for the shares ``a`` and
+        ``b`` of the two segments. A bin that is empty on one side counts as half a row there. There
+        is no test or interval, and noise alone raises the index of a small segment.
+
+        References
+        ----------
+        - Yurdakul and Naranjo (2020). Statistical properties of the population stability index.
+          *Journal of Risk Model Validation* 14(4), 89-100.
+
         Examples
         --------
-        >>> bool(parts.psi("north")["south"] < 0.1)
-        True
+        >>> import rankcut as rk
+        >>> scores = [0.2] * 50 + [0.8] * 50 + [0.2] * 30 + [0.8] * 70
+        >>> months = rk.segments([0, 1] * 100, scores, by=["jan"] * 100 + ["feb"] * 100)
+        >>> months.psi("jan").round(3).to_dict()
+        {'jan': 0.0, 'feb': 0.169}
         """
         return frames.values_series(self._members, "psi", self._members.stability(reference, bins))
 
     def checks(self, *, at: Cut | float | None = None) -> list[str]:
-        """`Evaluation.checks` for each model, each finding led by the model's name.
+        """`Evaluation.checks` for each model or fold, and a check of each segment for reversal.
+
+        Parameters
+        ----------
+        at : Cut or float, optional
+            Also look for a large tie at this cut.
+
+        Returns
+        -------
+        list of str
+            The findings, each led by the name of its member if there are several.
 
         Examples
         --------
-        >>> parts.checks()
-        []
+        >>> import rankcut as rk
+        >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+        >>> old = [0.1, 0.4, 0.6, 0.8, 0.2, 0.5, 0.7, 0.9]
+        >>> new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.7, 0.8, 0.9]
+        >>> both = rk.compare(y, {"old": old, "new": new})
+        >>> for finding in both.checks():
+        ...     print(finding.split(".")[0])
+        old: The data hold few positives (4 positives), so every figure is rough
+        new: The data hold few positives (4 positives), so every figure is rough
         """
         return self._members.checks(None if at is None else as_cut(at))
 

@@ -64,12 +64,18 @@ def evaluate(
     Returns
     -------
     Evaluation
+        Gives metrics, intervals, tables and operating points.
 
     Examples
     --------
-    >>> ev = rk.evaluate(["ok", "fraud", "ok"], [0.1, 0.9, 0.4], pos_label="fraud")
+    >>> import rankcut as rk
+    >>> ev = rk.evaluate([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     >>> ev.metric("roc_auc")
-    1.0
+    0.75
+    >>> import pandas as pd
+    >>> claims = pd.DataFrame({"kind": ["ok", "fraud", "ok"], "risk": [0.1, 0.9, 0.4]})
+    >>> rk.evaluate("kind", "risk", data=claims, pos_label="fraud").at(0.3).precision
+    0.5
     """
     name = y_score if isinstance(y_score, str) else "score"
     request = Request(
@@ -106,6 +112,7 @@ def compare(
     Parameters
     ----------
     y_true : array-like or str
+        As for `evaluate`.
     y_scores : mapping or list of str
         Scores by model name, or the names of columns of ``data``.
     data, pos_label, sample_weight, counts, cluster, prevalence, payoff, nan_policy
@@ -114,12 +121,19 @@ def compare(
     Returns
     -------
     Collection
+        An evaluation per model, by name. Differences between them are paired.
 
     Examples
     --------
-    >>> both = rk.compare("y", ["old", "new"], data=frame)
-    >>> both.difference("roc_auc", "new", "old").value > 0
-    True
+    >>> import rankcut as rk
+    >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+    >>> old = [0.1, 0.4, 0.6, 0.8, 0.2, 0.5, 0.7, 0.9]
+    >>> new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.7, 0.8, 0.9]
+    >>> both = rk.compare(y, {"old": old, "new": new})
+    >>> both.metric("roc_auc").to_dict()
+    {'old': 0.625, 'new': 0.9375}
+    >>> both.difference("roc_auc", "new", "old")
+    0.312 (-0.019 to 0.644), p = 0.065
     """
     scores = named_scores(y_scores)
     if scores is None or len(scores) < 2:
@@ -160,6 +174,7 @@ def segments(
     Parameters
     ----------
     y_true : array-like or str
+        As for `evaluate`.
     y_score : array-like, str, mapping or list of str
         One model as for `evaluate`, or several as for `compare`.
     by : array-like or str, or a list of them
@@ -173,11 +188,17 @@ def segments(
     Returns
     -------
     Collection
+        By segment: an evaluation, or with several models a collection of them.
 
     Examples
     --------
-    >>> list(rk.segments("y", "new", by="region", data=frame))
-    ['north', 'south']
+    >>> import rankcut as rk
+    >>> y, scores = [0, 0, 1, 1, 0, 1, 0, 1], [0.1, 0.3, 0.6, 0.9, 0.2, 0.4, 0.7, 0.8]
+    >>> parts = rk.segments(y, scores, by=["north"] * 4 + ["south"] * 4)
+    >>> parts.metric("roc_auc").to_dict()
+    {'north': 1.0, 'south': 0.75}
+    >>> parts.overall.metric("roc_auc")
+    0.875
     """
     scores = named_scores(y_score) or {y_score if isinstance(y_score, str) else "score": y_score}
     return collect(
@@ -214,18 +235,21 @@ def from_counts(
     scores, positives, negatives : array-like or str
         Each score, and how many positive and negative rows have it.
     data : data frame, optional
+        Holds the columns, if the three are names.
     prevalence, payoff
         As for `evaluate`; the payoff's four values must be numbers.
 
     Returns
     -------
     Evaluation
+        The same as from the rows one by one, with 1 as the positive class.
 
     Examples
     --------
+    >>> import rankcut as rk
     >>> ratings = rk.from_counts([1, 2, 3, 4, 5], [3, 2, 2, 11, 33], [33, 6, 6, 11, 2])
-    >>> round(ratings.metric("roc_auc"), 3)
-    0.893
+    >>> ratings.n_rows, round(ratings.metric("roc_auc"), 3)
+    (109, 0.893)
     """
     if isinstance(payoff, Payoff) and any(v is not None for _, v in payoff.terms().values()):
         raise InputError("Counts have no rows to hold a payoff each: give four numbers.")

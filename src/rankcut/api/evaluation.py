@@ -42,8 +42,12 @@ class Evaluation(Displayed, Frozen):
 
     Examples
     --------
-    >>> rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).metric("roc_auc")
-    0.75
+    >>> import rankcut as rk
+    >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+    >>> ev.n_rows, ev.n_positives, round(ev.metric("roc_auc"), 3)
+    (6, 3, 0.889)
+    >>> (ev + rk.evaluate([0, 1], [0.2, 0.8])).n_rows
+    8
     """
 
     labels: Labels
@@ -113,10 +117,35 @@ class Evaluation(Displayed, Frozen):
         float
             NaN, with an `UndefinedWarning`, where the data leave it undefined.
 
+        Notes
+        -----
+        ``ks`` is the two-sample Kolmogorov-Smirnov statistic (see Hodges), ``partial_auc`` has
+        McClish's standardisation, the calibration slope and intercepts are Cox's regression on the
+        logit, and the parts of the Brier score are those of Dimitriadis and others.
+
+        References
+        ----------
+        - Fawcett (2006). An introduction to ROC analysis. *Pattern Recognition Letters* 27,
+          861-874.
+        - Hodges (1958). The significance probability of the Smirnov two-sample test. *Arkiv för
+          Matematik* 3, 469-486.
+        - McClish (1989). Analyzing a portion of the ROC curve. *Medical Decision Making* 9,
+          190-195.
+        - Cox (1958). Two further applications of a model for binary regression. *Biometrika* 45,
+          562-565.
+        - Dimitriadis, Gneiting and Jordan (2021). Stable reliability diagrams for probabilistic
+          classifiers. *Proceedings of the National Academy of Sciences* 118(8).
+
         Examples
         --------
-        >>> rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).metric("recall", at=0.5)
-        0.5
+        >>> import rankcut as rk
+        >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+        >>> round(ev.metric("roc_auc"), 3)
+        0.889
+        >>> ev.metric("precision", at=0.4)
+        0.75
+        >>> ev.metric("recall", at=rk.Cut(top_n=4))
+        1.0
         """
         asked = measure(name, at, **options)
         if asked.cut is not None:
@@ -145,16 +174,45 @@ class Evaluation(Displayed, Frozen):
         name, at, **options
             As for `metric`.
         confidence_level : float, default 0.95
+            The level of the interval, between 0 and 1.
         method : str, optional
             By default, the best-covering one for the metric. ``"delong"`` is pROC's interval
             for the AUC, and ``"bootstrap"`` the percentile bootstrap for any metric.
         n_resamples : int, default 2000
+            How many resamples to draw where there is no formula, from 20 to 100,000.
         rng : int, numpy.random.Generator or None, default 0
+            Seeds the resamples. None gives different ones each time.
+
+        Returns
+        -------
+        Estimate
+            Its ``method`` names how the interval was made.
+
+        Notes
+        -----
+        By default the AUC and Gini get DeLong's variance, but on the logit scale. Rates at a fixed
+        threshold get Wilson's interval, at the effective sample size. Other smooth metrics get the
+        delta method. The rest, and any metric at a cut that the data chose, get a Poisson
+        bootstrap of pooled scores, which chooses the cut again in each resample.
+
+        References
+        ----------
+        - DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+          receiver operating characteristic curves: a nonparametric approach. *Biometrics* 44,
+          837-845.
+        - Wilson (1927). Probable inference, the law of succession, and statistical inference.
+          *Journal of the American Statistical Association* 22, 209-212.
+        - Hanley and MacGibbon (2006). Creating non-parametric bootstrap samples using Poisson
+          frequencies. *Computer Methods and Programs in Biomedicine* 83, 57-62.
 
         Examples
         --------
-        >>> ev.interval("roc_auc", method="delong").method
-        'delong'
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> ev.interval("roc_auc")
+        0.817 (0.763 to 0.861)
+        >>> ev.interval("recall", at=0.5, confidence_level=0.9)
+        0.664 (0.589 to 0.731)
         """
         how = IntervalOptions(confidence_level, method, n_resamples, rng)
         return announced(self._ranking, {name: measure(name, at, **options)}, how)[name]
@@ -168,15 +226,35 @@ class Evaluation(Displayed, Frozen):
         n_resamples: int = 2000,
         rng: Seed = 0,
     ) -> "pd.DataFrame":
-        """A row per metric, with ``value``, ``low`` and ``high``.
+        """Several metrics with their intervals, each by the default method of `interval`.
 
-        ``attrs["notes"]`` says what was left out, and why. When scores were grouped on a grid,
-        a column ``error_bound`` holds the most that this can have moved each value.
+        Parameters
+        ----------
+        metrics : list of str, optional
+            By default the usual ones that apply: those over all thresholds, or with ``at`` those
+            of the cut.
+        at : Cut or float, optional
+            The cut, for the metrics that need one.
+        confidence_level, n_resamples, rng
+            As for `Evaluation.interval`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``metric``, with ``value``, ``low`` and ``high``. When scores were grouped
+            on a grid, ``error_bound`` holds the most that this can have moved each value.
+            ``attrs["notes"]`` says what was left out, and why.
 
         Examples
         --------
-        >>> list(ev.summary().index[:4])
-        ['roc_auc', 'gini', 'average_precision', 'ks']
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> ev.summary(["roc_auc", "precision", "recall"], at=0.5).round(2)
+                   value   low  high
+        metric
+        roc_auc     0.82  0.76  0.86
+        precision   0.77  0.68  0.84
+        recall      0.66  0.57  0.74
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         return summary_of(self._ranking, metrics, at, options)
@@ -198,12 +276,51 @@ class Evaluation(Displayed, Frozen):
     ) -> Point:
         """The operating point for a `Cut`, a threshold, or the keywords of a cut.
 
-        ``at(maximize="ks")`` is where the KS gap falls.
+        Parameters
+        ----------
+        cut : Cut or float, optional
+            A rule or a threshold. Give this or the keywords, not both.
+        threshold : float, optional
+            Flag ``score >= threshold``. Takes nothing else.
+        top, top_n : float, optional
+            Flag at most this share of the rows, or this many.
+        min_precision, min_recall, min_specificity : float, optional
+            The least that the rate may be, from 0 to 1.
+        maximize : str, optional
+            The metric to make as large as the limits allow. ``"ks"`` is where the KS gap falls.
+        beta : float, optional
+            The weight of recall for ``maximize="fbeta"``.
+        confidence : float, optional
+            Meet the ``min_`` limits on new data with this probability. `Cut` gives the method,
+            and how limits combine.
+
+        Returns
+        -------
+        Point
+            The threshold, and every metric there.
+
+        Raises
+        ------
+        UnreachableError
+            If no threshold meets the limits, or the rows are too few for the ``confidence``.
+
+        References
+        ----------
+        - Clopper and Pearson (1934). The use of confidence or fiducial limits illustrated in the
+          case of the binomial. *Biometrika* 26, 404-413.
+        - Wiens (2003). A fixed sequence Bonferroni procedure for testing multiple endpoints.
+          *Pharmaceutical Statistics* 2, 211-215.
 
         Examples
         --------
-        >>> rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).at(min_recall=1).threshold
+        >>> import rankcut as rk
+        >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+        >>> ev.at(0.5)
+        Flagging the top 50% (score >= 0.5) finds 67% of positives, at 67% precision
+        >>> ev.at(min_recall=1).threshold
         0.4
+        >>> ev.at(maximize="f1", top_n=3).threshold
+        0.7
         """
         return Point(
             self._ranking,
@@ -223,16 +340,28 @@ class Evaluation(Displayed, Frozen):
         )
 
     def curve(self, *, max_points: int | None = None) -> "pd.DataFrame":
-        """A row per distinct score, falling, with the counts and rates at that threshold.
+        """The counts and rates at every threshold, from which any curve can be drawn.
 
-        ``max_points`` keeps only that many rows, spread to trace the curves; each stays exact.
+        Parameters
+        ----------
+        max_points : int, optional
+            Keep at most this many rows (8 or more), spread to trace the curves. Each stays exact.
+
+        Returns
+        -------
+        DataFrame
+            A row per distinct score, falling, numbered from 0: ``threshold``, ``tp``, ``fp``,
+            ``fn``, ``tn``, ``share``, ``precision``, ``recall``, ``fpr``, ``lift``, and with a
+            payoff ``profit``.
 
         Examples
         --------
-        >>> rk.evaluate([0, 1, 1], [0.2, 0.2, 0.8]).curve()[["threshold", "tp", "fp"]]
-           threshold  tp  fp
-        0        0.8   1   0
-        1        0.2   2   1
+        >>> import rankcut as rk
+        >>> rk.evaluate([0, 1, 0, 1], [0.2, 0.2, 0.5, 0.8]).curve().round(2)
+           threshold  tp  fp  fn  tn  share  precision  recall  fpr  lift
+        0        0.8   1   0   1   2   0.25        1.0     0.5  0.0   2.0
+        1        0.5   1   1   1   1   0.50        0.5     0.5  0.5   1.0
+        2        0.2   2   2   0   0   1.00        0.5     1.0  1.0   1.0
         """
         if reason := absent_class(METRICS["roc_auc"], self._rows):
             warn(f"NaN for some rates of the curve: {reason}.")
@@ -249,11 +378,11 @@ class Evaluation(Displayed, Frozen):
         n_resamples: int = 1000,
         rng: Seed = 0,
     ) -> "pd.DataFrame":
-        """A curve on a grid, with ``low`` and ``high``.
+        """A curve on a grid, with its confidence band.
 
         Parameters
         ----------
-        kind : {"roc", "precision_recall", "gain", "lift", "thresholds"}
+        kind : {"roc", "precision_recall", "gain", "lift", "thresholds"}, default "roc"
             ``"thresholds"`` gives ``precision``, ``recall``, ``fpr`` and any ``profit`` at up to
             ``grid`` fixed thresholds, each with its own ``_low`` and ``_high``.
         grid : int or array-like, default 100
@@ -261,11 +390,38 @@ class Evaluation(Displayed, Frozen):
         simultaneous : bool, default False
             By default the band is pointwise: it holds at each point taken alone. A simultaneous
             band, for ROC only, holds the whole curve at once. ``attrs["band"]`` says which.
+        confidence_level, n_resamples, rng
+            As for `interval`, but with 1000 resamples by default.
+
+        Returns
+        -------
+        DataFrame
+            A row per point, numbered from 0. The columns are the curve's two axes (``fpr`` and
+            ``recall``; ``recall`` and ``precision``; ``share`` and ``gain``; or ``share`` and
+            ``lift``), then ``low`` and ``high``. For ``"thresholds"`` they are ``threshold``,
+            ``share``, and each metric with its two ends.
+
+        Notes
+        -----
+        A rate gets Wilson's interval, at the sample size that its variance in a Poisson bootstrap
+        implies. The simultaneous band is rankcut's own: it is widened until it holds whole
+        resampled curves, and errs wide.
+
+        References
+        ----------
+        - Wilson (1927). Probable inference, the law of succession, and statistical inference.
+          *Journal of the American Statistical Association* 22, 209-212.
+        - Hanley and MacGibbon (2006). Creating non-parametric bootstrap samples using Poisson
+          frequencies. *Computer Methods and Programs in Biomedicine* 83, 57-62.
 
         Examples
         --------
-        >>> list(ev.band("roc", simultaneous=True).columns)
-        ['fpr', 'recall', 'low', 'high']
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> ev.band("roc", grid=[0.1, 0.5]).round(2)
+           fpr  recall   low  high
+        0  0.1    0.59  0.45  0.71
+        1  0.5    0.88  0.81  0.93
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         table = bands.band_table(self._rows, kind, grid, options, simultaneous=simultaneous)
@@ -285,31 +441,51 @@ class Evaluation(Displayed, Frozen):
         ----------
         bins : int or array-like, default 10
             A number of equal bins, or the cumulative share at which each ends.
+        confidence_level, n_resamples, rng
+            As for `interval`. The intervals are those of ``band("gain")``.
 
         Returns
         -------
         DataFrame
-            For the bin alone: ``rows``, ``positives``, ``min_score``, ``max_score``, ``rate``,
-            ``bin_lift``. From the top down to it: ``share``, ``cumulative_rows``,
-            ``cumulative_positives``, ``cumulative_rate``, ``gain``, ``negative_share``,
-            ``lift``, ``ks``, and the intervals ``gain_low``, ``gain_high``, ``lift_low``,
-            ``lift_high``.
+            A row per bin, numbered from 0. For the bin alone: ``rows``, ``positives``,
+            ``min_score``, ``max_score``, ``rate``, ``bin_lift``. From the top down to it:
+            ``share``, ``cumulative_rows``, ``cumulative_positives``, ``cumulative_rate``, ``gain``,
+            ``negative_share``, ``lift``, ``ks``, and the intervals ``gain_low``, ``gain_high``,
+            ``lift_low``, ``lift_high``.
 
         Examples
         --------
-        >>> rk.evaluate([1, 1, 0, 0], [4, 3, 2, 1]).gains([0.25, 1])["lift"].tolist()
-        [2.0, 1.0]
+        >>> import rankcut as rk
+        >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+        >>> ev.gains(3)[["share", "rows", "positives", "gain", "lift"]].round(2)
+           share  rows  positives  gain  lift
+        0   0.33   2.0        2.0  0.67   2.0
+        1   0.67   2.0        1.0  1.00   1.5
+        2   1.00   2.0        0.0  1.00   1.0
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         return frame(gains.gains_table(self._rows, bins, options))
 
     def lift_envelope(self, grid: Any = 20) -> LiftEnvelope:
-        """The lower convex envelope of cumulative lift, by default at 5%, 10%, ... 100%.
+        """The lower convex envelope of cumulative lift.
+
+        Parameters
+        ----------
+        grid : int or array-like, default 20
+            A number of equal steps, or the shares at which to read the lift.
+
+        Returns
+        -------
+        LiftEnvelope
+            A function from the share taken to the lift.
 
         Examples
         --------
-        >>> ev.lift_envelope()(0.2) > 1
-        True
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> envelope = ev.lift_envelope()
+        >>> round(envelope(0.2), 2)
+        2.04
         """
         return gains.lift_envelope(self._ranking, grid)
 
@@ -321,27 +497,47 @@ class Evaluation(Displayed, Frozen):
         bins : int or array-like, optional
             About how many, or their edges. The end bins also take any scores beyond them.
 
+        Returns
+        -------
+        DataFrame
+            A row per bin, rising, numbered from 0: ``from_score``, ``to_score``, ``share``,
+            ``positive_share`` and ``negative_share``.
+
         Examples
         --------
-        >>> spread = rk.evaluate([0, 1, 1], [0.2, 0.4, 0.8]).distributions([0, 0.5, 1])
-        >>> spread["positive_share"].tolist(), spread["negative_share"].tolist()
-        ([0.5, 0.5], [1.0, 0.0])
+        >>> import rankcut as rk
+        >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+        >>> ev.distributions([0, 0.5, 1]).round(2)
+           from_score  to_score  share  positive_share  negative_share
+        0         0.0       0.5    0.5            0.33            0.67
+        1         0.5       1.0    0.5            0.67            0.33
         """
         if reason := absent_class(METRICS["roc_auc"], self._rows):
             warn(f"NaN for the shares of one class: {reason}.")
         return frame(distribution_table(self._ranking, bins_for([self._ranking], bins).edges))
 
     def ranked(self, max_squares: int = 2000) -> "pd.DataFrame":
-        """The squares of `rankcut.plot.ranked`, from the top: one per row, up to ``max_squares``.
+        """The squares of `rankcut.plot.ranked`, from the top.
 
-        With more rows, or with weights, each of up to 300 squares holds an equal share of them.
-        ``rate`` is the share of a square that is positive, with a tie's positives spread evenly;
-        ``perfect`` and ``random`` are the same for those two classifiers.
+        Parameters
+        ----------
+        max_squares : int, default 2000
+            Up to this many rows get a square each. With more, or with weights, each of up to 300
+            squares holds an equal share of them.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``rank``, from 1. ``rows`` is how many a square holds, and ``rate`` the share
+            of it that is positive, with a tie's positives spread evenly. ``perfect`` and
+            ``random`` are the same share for those two classifiers.
 
         Examples
         --------
-        >>> rk.evaluate([1, 1, 0, 0], [3, 2, 2, 1]).ranked()["rate"].tolist()
-        [1.0, 0.0, 1.0, 0.0]
+        >>> import rankcut as rk
+        >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+        >>> ev.ranked()["rate"].tolist()
+        [1.0, 1.0, 0.0, 1.0, 0.0, 0.0]
         """
         return frame(squares_table(self._rows, max_squares), "rank")
 
@@ -354,30 +550,75 @@ class Evaluation(Displayed, Frozen):
         n_resamples: int = 1000,
         rng: Seed = 0,
     ) -> "pd.DataFrame":
-        """The reliability curve: ``predicted`` against ``observed``, with ``low`` and ``high``.
+        """The reliability curve: the observed rate against the predicted one.
+
+        The scores must lie from 0 to 1.
 
         Parameters
         ----------
         bins : int, default 10
             Bins of like weight. A tie is never split, so there may be fewer.
-        method : {"quantile", "isotonic"}
-            ``"isotonic"`` fits a rising curve instead, with a pointwise band.
+        method : {"quantile", "isotonic"}, default "quantile"
+            ``"isotonic"`` fits a rising curve instead, with a pointwise band, and ignores ``bins``.
+        confidence_level, n_resamples, rng
+            As for `interval`, but with 1000 resamples by default.
+
+        Returns
+        -------
+        DataFrame
+            By rising score, numbered from 0: ``predicted``, ``observed``, ``low`` and ``high``.
+            Quantile bins also have ``min_score``, ``rows`` and ``positives``.
+
+        Notes
+        -----
+        Bins get Wilson's interval. The isotonic curve is that of Dimitriadis and others, but its
+        band is not theirs: it is Wilson's interval, at the size that the resampled fits imply.
+
+        References
+        ----------
+        - Wilson (1927). Probable inference, the law of succession, and statistical inference.
+          *Journal of the American Statistical Association* 22, 209-212.
+        - Dimitriadis, Gneiting and Jordan (2021). Stable reliability diagrams for probabilistic
+          classifiers. *Proceedings of the National Academy of Sciences* 118(8).
 
         Examples
         --------
-        >>> rk.evaluate([0, 1, 1, 1], [0.3, 0.3, 0.9, 0.9]).calibration()["observed"].tolist()
-        [0.5, 1.0]
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> ev.calibration()[["predicted", "observed", "low", "high"]].round(2)
+           predicted  observed   low  high
+        0        0.1      0.12  0.07  0.20
+        1        0.3      0.27  0.19  0.36
+        2        0.6      0.66  0.52  0.78
+        3        0.9      0.88  0.76  0.94
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         return frame(reliability.reliability_table(self._rows, bins, method, options))
 
     def spiegelhalter(self) -> Estimate:
-        """Spiegelhalter's test of calibration: ``value`` is z, with its ``p_value``.
+        """Spiegelhalter's test that the scores, from 0 to 1, are the true probabilities.
+
+        Returns
+        -------
+        Estimate
+            ``value`` is z, and ``p_value`` is two-sided. There is no interval.
+
+        Notes
+        -----
+        With weights, clusters or a prevalence, the variance is estimated from the sample's design
+        in place of the paper's formula.
+
+        References
+        ----------
+        - Spiegelhalter (1986). Probabilistic prediction in patient management and clinical trials.
+          *Statistics in Medicine* 5, 421-433.
 
         Examples
         --------
-        >>> ev.spiegelhalter().p_value > 0.01
-        True
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> ev.spiegelhalter()
+        0.170, p = 0.865
         """
         found = reliability.spiegelhalter(self._rows)
         announce({"Spiegelhalter's test": found})
@@ -391,29 +632,68 @@ class Evaluation(Displayed, Frozen):
         n_resamples: int = 1000,
         rng: Seed = 0,
     ) -> "pd.DataFrame":
-        """The decision curve, by default at risks of 1% to 99%.
+        """The decision curve: ``(tp - fp * t / (1 - t)) / rows`` from acting at each risk ``t``.
+
+        The scores must lie from 0 to 1.
+
+        Parameters
+        ----------
+        thresholds : array-like, optional
+            The risks, from 0 to under 1. By default 1% to 99%.
+        confidence_level, n_resamples, rng
+            As for `interval`, but with 1000 resamples by default.
 
         Returns
         -------
         DataFrame
-            ``threshold``, ``net_benefit`` with its pointwise ``low`` and ``high``,
-            ``treat_all``, ``treat_none`` and ``interventions_avoided`` (net, per row).
+            A row per risk, numbered from 0: ``threshold``, ``net_benefit`` with its pointwise
+            ``low`` and ``high``, ``treat_all``, ``treat_none`` and ``interventions_avoided`` (net,
+            per row).
+
+        Notes
+        -----
+        The interval is rankcut's addition: a resampled standard error, widened for kinds of row
+        that the sample has not met.
+
+        References
+        ----------
+        - Vickers and Elkin (2006). Decision curve analysis: a novel method for evaluating
+          prediction models. *Medical Decision Making* 26, 565-574.
 
         Examples
         --------
-        >>> rk.evaluate([0, 1, 0, 1], [0.1, 0.6, 0.5, 0.8]).net_benefit([0.5])["net_benefit"].item()
-        0.25
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> ev.net_benefit([0.2, 0.5])[["threshold", "net_benefit", "treat_all"]].round(3)
+           threshold  net_benefit  treat_all
+        0        0.2        0.267      0.233
+        1        0.5        0.180     -0.227
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         return frame(net_benefit.net_benefit_table(self._rows, thresholds, options))
 
     def checks(self, *, at: Cut | float | None = None) -> list[str]:
-        """What a careful reviewer would raise, in plain words; ``at`` adds checks of that cut.
+        """Signs of trouble, in plain words.
+
+        It looks for hard labels as scores, a reversed score, leakage, few rows and miscalibration.
+
+        Parameters
+        ----------
+        at : Cut or float, optional
+            Also look for a large tie at this cut.
+
+        Returns
+        -------
+        list of str
+            A finding for each check that fires.
 
         Examples
         --------
-        >>> ev.checks()
-        []
+        >>> import rankcut as rk
+        >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+        >>> for finding in ev.checks():
+        ...     print(finding.split(".")[0])
+        The data hold few positives (3 positives), so every figure is rough
         """
         return checks.run_checks(self._ranking, None if at is None else as_cut(at))
 

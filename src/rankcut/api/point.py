@@ -44,14 +44,23 @@ class Point(Frozen):
         Rows with ``score >= threshold`` are flagged. ``inf`` flags nobody.
     cut : Cut
         The rule that gave it.
+    labels : Labels
+        The ``positive`` and ``negative`` class.
+    tp : float
+        True positives; likewise ``fp``, ``fn`` and ``tn``. Whole numbers unless weighted.
+    precision : float
+        Likewise ``recall``, ``specificity``, ``share``, ``f1``, ``lift`` and the other metrics of
+        a cut. ``profit`` and ``money_caught`` need a payoff.
 
     Examples
     --------
-    >>> point = rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).at(0.4)
+    >>> import rankcut as rk
+    >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+    >>> point = ev.at(0.4)
     >>> point
-    Flagging the top 75% (score >= 0.4) finds 100% of positives, at 67% precision
-    >>> point.tp, point.fp
-    (2, 1)
+    Flagging the top 67% (score >= 0.4) finds 100% of positives, at 75% precision
+    >>> point.tp, point.fp, point.precision
+    (3, 1, 0.75)
     """
 
     # Declared for editors; `__getattr__` serves these and any metric added to the registry.
@@ -105,10 +114,24 @@ class Point(Frozen):
     def metric(self, name: str, **options: Any) -> float:
         """A metric at this threshold, with its options.
 
+        Parameters
+        ----------
+        name : str
+            A metric of a cut, such as ``"recall"`` or ``"fbeta"``.
+        **options
+            ``beta`` for ``fbeta``.
+
+        Returns
+        -------
+        float
+            NaN, with an `UndefinedWarning`, where the data leave it undefined.
+
         Examples
         --------
-        >>> round(ev.at(0.5).metric("fbeta", beta=2), 2) > 0.5
-        True
+        >>> import rankcut as rk
+        >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+        >>> ev.at(0.4).metric("fbeta", beta=2)
+        0.9375
         """
         value, reason = measure(name, self._fixed, **options).value(self._ranking)
         if reason:
@@ -127,12 +150,36 @@ class Point(Frozen):
     ) -> Estimate:
         """A metric with its interval, which includes the choosing if the data chose the cut.
 
-        The options are those of `Evaluation.interval`.
+        Parameters
+        ----------
+        name, **options
+            As for `metric`.
+        confidence_level, method, n_resamples, rng
+            As for `Evaluation.interval`.
+
+        Returns
+        -------
+        Estimate
+            Its ``method`` names how the interval was made.
+
+        Notes
+        -----
+        A rate gets Wilson's interval. If the data chose the cut, it is chosen again in each
+        resample of a Poisson bootstrap, and the interval is at the size that their spread implies.
+
+        References
+        ----------
+        - Wilson (1927). Probable inference, the law of succession, and statistical inference.
+          *Journal of the American Statistical Association* 22, 209-212.
+        - Hanley and MacGibbon (2006). Creating non-parametric bootstrap samples using Poisson
+          frequencies. *Computer Methods and Programs in Biomedicine* 83, 57-62.
 
         Examples
         --------
-        >>> print(rk.evaluate([1] * 8 + [0] * 2, [1] * 10).at(1).interval("precision"))
-        0.800 (0.490 to 0.943)
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> ev.at(0.5).interval("precision")
+        0.770 (0.678 to 0.842)
         """
         how = IntervalOptions(confidence_level, method, n_resamples, rng)
         return announced(self._ranking, {name: measure(name, self.cut, **options)}, how)[name]
@@ -146,12 +193,31 @@ class Point(Frozen):
         n_resamples: int = 2000,
         rng: Seed = 0,
     ) -> "pd.DataFrame":
-        """A row per metric of this point, with ``value``, ``low`` and ``high``.
+        """Several metrics with their intervals, each by the default method of `interval`.
+
+        Parameters
+        ----------
+        metrics : list of str, optional
+            By default the usual metrics of a cut. Those over all thresholds may be named too.
+        at : Cut or float, optional
+            A cut to use in place of this point's own.
+        confidence_level, n_resamples, rng
+            As for `Evaluation.interval`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``metric``, with ``value``, ``low`` and ``high``, as `Evaluation.summary`.
 
         Examples
         --------
-        >>> list(ev.at(top=0.1).summary().index[:3])
-        ['share', 'precision', 'recall']
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> ev.at(0.5).summary(["precision", "recall"]).round(2)
+                   value   low  high
+        metric
+        precision   0.77  0.68  0.84
+        recall      0.66  0.57  0.74
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         return summary_of(self._ranking, metrics, self.cut if at is None else at, options)
@@ -159,23 +225,42 @@ class Point(Frozen):
     def confusion_matrix(self) -> "pd.DataFrame":
         """The four counts under worded labels, positives first.
 
+        Returns
+        -------
+        DataFrame
+            The true class down the index, and the predicted class across the columns.
+
         Examples
         --------
-        >>> rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).at(0.4).confusion_matrix()
+        >>> import rankcut as rk
+        >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+        >>> ev.at(0.4).confusion_matrix()
                            Predicted positive  Predicted negative
-        Actually positive                   2                   0
-        Actually negative                   1                   1
+        Actually positive                   3                   0
+        Actually negative                   1                   2
         """
         table = {"Predicted positive": [self.tp, self.fp], "Predicted negative": [self.fn, self.tn]}
         return frame(table).set_axis(["Actually positive", "Actually negative"])
 
     def predict(self, scores: Any) -> Array:
-        """Which of some new scores are flagged, as booleans.
+        """Which of some new scores are flagged.
+
+        Parameters
+        ----------
+        scores : array-like or float
+            On the scale of those that were evaluated. Missing values are refused.
+
+        Returns
+        -------
+        ndarray of bool
+            True where ``score >= threshold``.
 
         Examples
         --------
-        >>> ev.at(0.5).predict([0.2, 0.5]).tolist()
-        [False, True]
+        >>> import rankcut as rk
+        >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+        >>> ev.at(min_recall=1).predict([0.2, 0.4, 0.8]).tolist()
+        [False, True, True]
         """
         column = columns.one_dimensional(
             np.atleast_1d(scores) if np.isscalar(scores) else scores, "scores"
@@ -192,10 +277,40 @@ class Point(Frozen):
     ) -> Validation:
         """Choose the cut again in resamples, and score it on the rows that each left out.
 
+        Parameters
+        ----------
+        confidence_level : float, default 0.95
+            The level of the range that is given for the threshold.
+        n_resamples, rng
+            As for `Evaluation.interval`, but with 1000 resamples by default.
+
+        Returns
+        -------
+        Validation
+            The figures to expect on new rows, beside the in-sample ones.
+
+        Notes
+        -----
+        This is the out-of-bag bootstrap, with Poisson resamples. Unlike Efron's .632 estimator it
+        does not blend in the in-sample figure, so it can err a little low. Resamples in which the
+        limits are out of reach are not scored.
+
+        References
+        ----------
+        - Efron (1983). Estimating the error rate of a prediction rule: improvement on
+          cross-validation. *Journal of the American Statistical Association* 78, 316-331.
+        - Hanley and MacGibbon (2006). Creating non-parametric bootstrap samples using Poisson
+          frequencies. *Computer Methods and Programs in Biomedicine* 83, 57-62.
+
         Examples
         --------
-        >>> list(ev.at(min_precision=0.8).validate().summary().columns)
-        ['in_sample', 'expected', 'optimism']
+        >>> import rankcut as rk
+        >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+        >>> X, y = rk.datasets.blobs(2000)
+        >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+        >>> checked = rk.evaluate_model(model, X[1000:], y[1000:]).at(maximize="f1").validate()
+        >>> round(checked.in_sample["f1"], 2), round(checked.expected["f1"], 2)
+        (0.77, 0.76)
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         return validate(self._ranking, self.cut, options)
@@ -206,6 +321,7 @@ class Point(Frozen):
         Parameters
         ----------
         model : fitted classifier
+            The one that gave the scores.
         response_method : {"predict_proba", "decision_function"}, optional
             Which of its methods gave the scores. By default, the one that `evaluate_model` used.
             Scores that you passed yourself are taken for ``predict_proba`` if they lie from 0
@@ -214,12 +330,17 @@ class Point(Frozen):
         Returns
         -------
         sklearn.model_selection.FixedThresholdClassifier
+            Ready to predict. Fitting it again leaves ``model`` as it is.
 
         Examples
         --------
-        >>> point = rk.evaluate_model(model, X, y).at(top=0.1)
-        >>> bool(point.classifier(model).predict(X).sum() == point.tp + point.fp)
-        True
+        >>> import rankcut as rk
+        >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+        >>> X, y = rk.datasets.blobs(2000)
+        >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+        >>> point = rk.evaluate_model(model, X[1000:], y[1000:]).at(top_n=50)
+        >>> int(point.classifier(model).predict(X[1000:]).sum())
+        50
         """
         from sklearn.frozen import FrozenEstimator
         from sklearn.model_selection import FixedThresholdClassifier

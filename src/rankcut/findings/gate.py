@@ -37,14 +37,31 @@ class Requirement(NamedTuple):
 class Outcome:
     """How one model, or one difference, fared on a requirement. It is true if it passed.
 
+    Get them from `Report.require`.
+
     Attributes
     ----------
-    requirement, subject : str
-        The condition as written, and whose figure it was judged on.
+    requirement : str
+        The condition as written.
+    subject : str
+        Whose figure it was judged on: a model, ``"new minus old"``, or for ``psi`` a model in its
+        worst segment.
     value : float
+        That figure: the estimate, an end of its interval or the p-value, as the condition asks.
     passed : bool
+        Whether the condition holds.
     reason : str or None
         Why the value is undefined, or the model cannot pass.
+
+    Examples
+    --------
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> (outcome,) = rk.report(ev).require("roc_auc.low>=0.8")
+    >>> outcome
+    Failed: roc_auc.low>=0.8 is 0.763289 for score.
+    >>> bool(outcome), round(outcome.value, 3)
+    (False, 0.763)
     """
 
     requirement: str

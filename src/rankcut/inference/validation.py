@@ -31,6 +31,8 @@ _REPORTED = ("share", "precision", "recall", "specificity", "f1", "lift", "profi
 class Validation:
     """A cut, chosen again in each resample and scored on the rows left out.
 
+    Get one from `Point.validate`.
+
     Attributes
     ----------
     in_sample, expected : dict
@@ -42,9 +44,13 @@ class Validation:
 
     Examples
     --------
-    >>> checked = ev.at(maximize="f1").validate()
-    >>> checked.optimism["f1"] > 0
-    True
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> checked = rk.evaluate_model(model, X[1000:], y[1000:]).at(maximize="f1").validate()
+    >>> round(checked.optimism["f1"], 2), checked.reachable
+    (0.01, 1.0)
     """
 
     in_sample: dict[str, float]
@@ -58,7 +64,26 @@ class Validation:
         return {name: value - self.expected[name] for name, value in self.in_sample.items()}
 
     def summary(self) -> "pd.DataFrame":
-        """A row per metric, with ``in_sample``, ``expected`` and ``optimism``."""
+        """The in-sample figures beside those to expect on new rows.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``metric``, with ``in_sample``, ``expected`` and ``optimism``.
+
+        Examples
+        --------
+        >>> import rankcut as rk
+        >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+        >>> X, y = rk.datasets.blobs(2000)
+        >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+        >>> checked = rk.evaluate_model(model, X[1000:], y[1000:]).at(maximize="f1").validate()
+        >>> checked.summary().loc[["precision", "f1"]].round(2)
+                   in_sample  expected  optimism
+        metric
+        precision       0.70      0.69      0.01
+        f1              0.77      0.76      0.01
+        """
         columns = {
             n: list(getattr(self, n).values()) for n in ("in_sample", "expected", "optimism")
         }

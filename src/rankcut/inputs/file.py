@@ -29,10 +29,13 @@ class File:
 
     Examples
     --------
-    >>> path = getfixture("tmp_path") / "scores.csv"
-    >>> frame.to_csv(path, encoding="utf-16")
-    >>> rk.evaluate("y", "new", data=rk.File(path, encoding="utf-16")).n_rows
-    2000
+    >>> import pandas as pd
+    >>> import rankcut as rk
+    >>> table = pd.DataFrame({"bad": [0, 1, 0], "risk": [0.2, 0.9, 0.4]})
+    >>> table.to_csv("scores.csv", sep=";", decimal=",", encoding="utf-16", index=False)
+    >>> file = rk.File("scores.csv", encoding="utf-16", decimal=",")
+    >>> rk.evaluate("bad", "risk", data=file).metric("roc_auc")
+    1.0
     """
 
     path: str | os.PathLike[str]

@@ -34,6 +34,7 @@ class Payoff:
 
     Examples
     --------
+    >>> import rankcut as rk
     >>> payoff = rk.Payoff(tp=[0, 90, 0, 40], fp=-5)
     >>> ev = rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8], payoff=payoff)
     >>> ev.at(maximize="profit").profit
@@ -51,7 +52,20 @@ class Payoff:
                 raise InputError(f"The payoff {outcome} must be a finite number, not {value}.")
 
     def terms(self) -> dict[str, tuple[float, Any]]:
-        """Each outcome as a factor and what it multiplies: an array, a column's name or None."""
+        """Each outcome as a factor and what it multiplies.
+
+        Returns
+        -------
+        dict
+            By outcome, a pair: the factor, and an array, a column's name or None.
+
+        Examples
+        --------
+        >>> import rankcut as rk
+        >>> terms = rk.Payoff(tp="0.1*amount", fp=-5).terms()
+        >>> terms["tp"], terms["fp"]
+        ((0.1, 'amount'), (-5.0, None))
+        """
         return {outcome: _term(value) for outcome, value in vars(self).items()}
 
 

@@ -19,7 +19,8 @@ class Cut:
 
     Limits are inclusive and combine. Without ``maximize``, ``top`` and ``top_n`` flag as many
     rows as they allow, ``min_recall`` alone gives the best precision, and any other mix gives
-    the best recall. Among equal optima the highest threshold wins. A tie is never split.
+    the best recall. Among equal optima the highest threshold wins, but an aim such as precision,
+    specificity or lift first prefers more recall. A tie is never split.
 
     Parameters
     ----------
@@ -39,11 +40,30 @@ class Cut:
     confidence : float, optional
         Meet the ``min_`` limits on new data with this probability, not just on this sample.
 
+    Notes
+    -----
+    With ``confidence``, each threshold gets a one-sided exact binomial test (Clopper and Pearson),
+    which is approximate at an effective size if there are weights or clusters. For precision the
+    thresholds are tested in sequence, by Wiens's fallback procedure. Several limits share the risk
+    equally.
+
+    References
+    ----------
+    - Clopper and Pearson (1934). The use of confidence or fiducial limits illustrated in the case
+      of the binomial. *Biometrika* 26, 404-413.
+    - Wiens (2003). A fixed sequence Bonferroni procedure for testing multiple endpoints.
+      *Pharmaceutical Statistics* 2, 211-215.
+
     Examples
     --------
-    >>> ev = rk.evaluate([0, 1, 0, 1, 1], [0.1, 0.3, 0.5, 0.7, 0.9])
-    >>> ev.at(rk.Cut(top_n=4, min_precision=0.9)).threshold
-    0.7
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> ev.at(rk.Cut(top=0.2)).threshold
+    0.9
+    >>> ev.at(rk.Cut(min_precision=0.75)).threshold
+    0.6
+    >>> ev.at(rk.Cut(min_precision=0.75, confidence=0.95)).threshold
+    0.9
     """
 
     threshold: float | None = None
@@ -98,7 +118,19 @@ class Cut:
         return METRICS["precision" if self.arguments.keys() <= _RECALL_ALONE else "recall"]
 
     def describe(self) -> str:
-        """The rule in words."""
+        """The rule in words.
+
+        Returns
+        -------
+        str
+            The aim and the limits, or ``"a fixed threshold"``.
+
+        Examples
+        --------
+        >>> import rankcut as rk
+        >>> rk.Cut(maximize="f1", top=0.1).describe()
+        'the best F1 with at most 10% flagged'
+        """
         if self.threshold is not None:
             return "a fixed threshold"
         limits = [f"at least {text.level(least)} {name}" for name, least in self.floors.items()]

@@ -100,7 +100,35 @@ def register_metric(
     higher_is_better: bool | None = True,
     is_share: bool = False,
 ) -> Callable[[Any], Any]:
-    """Add a metric of a cut, for this process. Can be used as a decorator.
+    """Add a metric of a cut, for this process. Can be used as a bare decorator.
+
+    It becomes an attribute of every `Point`, gets intervals, and can be named wherever a metric of
+    a cut can: in ``maximize``, a difference, a scorer or a requirement. A summary lists it only if
+    asked to.
+
+    Parameters
+    ----------
+    function : callable
+        Takes counts with the attributes ``tp``, ``fp``, ``fn`` and ``tn``, and gives the metric.
+        They are weighted, and may be arrays of many thresholds or resamples, so use arithmetic and
+        NumPy's elementwise functions, not ``if`` or ``max``.
+    name : str, optional
+        An identifier; by default the function's name. It may replace a metric that you added, but
+        not one of rankcut's own.
+    label : str, optional
+        What charts and sentences call it. By default it is made from the name.
+    bounds : pair of float, default (0.0, 1.0)
+        The lowest and highest value that it can take, which may be infinite. Intervals rely on
+        these, so give them for any metric that does not run from 0 to 1.
+    higher_is_better : bool or None, default True
+        None if neither way is better. A cut can maximize it only if this is True.
+    is_share : bool, default False
+        Write it as a percentage.
+
+    Returns
+    -------
+    callable
+        ``function``, unchanged.
 
     Examples
     --------
@@ -108,8 +136,11 @@ def register_metric(
     >>> @rk.register_metric
     ... def jaccard(counts):
     ...     return counts.tp / (counts.tp + counts.fp + counts.fn)
-    >>> rk.evaluate([0, 1, 0, 1, 1], [0.1, 0.4, 0.5, 0.8, 0.9]).at(0.4).jaccard
-    0.75
+    >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+    >>> ev.at(0.5).jaccard
+    0.5
+    >>> ev.at(maximize="jaccard").threshold
+    0.4
     """
     name = name or function.__name__
     if not name.isidentifier() or name.startswith("_") or name in _POINT_NAMES:

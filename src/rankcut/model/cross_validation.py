@@ -44,7 +44,9 @@ def cross_validate(
     model : estimator, or mapping of names to estimators
         Several models get the same folds.
     X : whatever the model takes
+        The features of all the rows.
     y : array-like or str
+        Their true classes, or the name of a column of ``data``.
     cv : int, scikit-learn splitter or list of (train, test) positions, default 5
         A number gives stratified folds in row order, as in scikit-learn.
     groups : array-like or str, optional
@@ -61,13 +63,29 @@ def cross_validate(
     Returns
     -------
     Collection
-        An evaluation per fold, numbered from 0.
+        By fold, numbered from 0: an evaluation, or with several models a collection of them.
+
+    Notes
+    -----
+    The variance of a mean over ``k`` folds is taken as ``1 / k + n_test / n_train`` times that of
+    the folds. The paper derives this for random splits; rankcut applies it to any ``cv``.
+
+    References
+    ----------
+    - Nadeau and Bengio (2003). Inference for the generalization error. *Machine Learning* 52,
+      239-281.
 
     Examples
     --------
-    >>> folds = rk.cross_validate(model, X, y, cv=5)
-    >>> list(folds), list(folds.summary().columns)
-    ([0, 1, 2, 3, 4], ['value', 'low', 'high', 'std'])
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> folds = rk.cross_validate(QuadraticDiscriminantAnalysis(), X, y, cv=5)
+    >>> folds.summary(["roc_auc", "brier"]).round(3)
+             value    low   high    std
+    metric
+    roc_auc  0.813  0.782  0.844  0.017
+    brier    0.179  0.170  0.188  0.005
     """
     models = _named(model)
     request = Request(

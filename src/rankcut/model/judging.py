@@ -34,18 +34,25 @@ def evaluate_model(
         found in ``classes_``. A callable takes X and gives one score per row. Where the
         probabilities saturate, metrics of the ranking follow ``decision_function``.
     X : whatever the model takes
+        The rows to score. Use some that it was not fitted on.
     y : array-like or str
+        Their true classes, or the name of a column of ``data``.
     data, pos_label, sample_weight, counts, cluster, prevalence, payoff, nan_policy
         As for `evaluate`. ``data`` must be in memory.
 
     Returns
     -------
     Evaluation
+        As from `evaluate`, on the model's scores.
 
     Examples
     --------
-    >>> rk.evaluate_model(model, X, y).metric("roc_auc") > 0.75
-    True
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> rk.evaluate_model(model, X[1000:], y[1000:]).interval("roc_auc")
+    0.818 (0.791 to 0.842)
     """
     binary_classes(model)
     request = Request(

@@ -55,15 +55,19 @@ def scorer(
     Returns
     -------
     callable
-        Takes ``(estimator, X, y, sample_weight=None)``.
+        Takes ``(estimator, X, y, sample_weight=None)``, and gives a float.
 
     Examples
     --------
+    >>> import rankcut as rk
     >>> from sklearn.model_selection import GridSearchCV
-    >>> grid = {"fit_intercept": [True, False]}
-    >>> search = GridSearchCV(model, grid, scoring=rk.scorer("ks")).fit(X, y)
-    >>> bool(search.best_score_ > 0.4)
-    True
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> scoring = rk.scorer("recall", at=rk.Cut(top=0.2))
+    >>> grid = {"min_samples_leaf": [50, 500]}
+    >>> search = GridSearchCV(DecisionTreeClassifier(random_state=0), grid, scoring=scoring)
+    >>> search.fit(X, y).best_params_
+    {'min_samples_leaf': 50}
     """
     from sklearn import config_context
 

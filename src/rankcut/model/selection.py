@@ -45,13 +45,22 @@ class Selection(Displayed):
         A row per round: ``n_features``, the mean ``score`` over the folds, its ``se``, the
         list of features ``dropped`` to get there, and the held-out ``importance`` of that step.
     metric : str
+        The name of the metric that was scored.
     has_skill : bool
         Whether the held-out AUC is clearly above 0.5. If not, the features mean nothing.
 
     Examples
     --------
-    >>> rk.select_features(model, X, y).path["dropped"].tolist()[:2]
-    [[], ['noise']]
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> chosen = rk.select_features(QuadraticDiscriminantAnalysis(), X, y)
+    >>> chosen.path[["n_features", "score", "dropped"]].head(2).round(2)
+       n_features  score     dropped
+    0           3   0.81          []
+    1           2   0.81  [feature3]
+    >>> chosen.has_skill
+    True
     """
 
     features: list[Hashable]
@@ -116,10 +125,11 @@ def select_features(
         As for `permutation_importance`, with one metric, counted as by `scorer`. A cut that looks
         at labels is chosen on the rows that the other folds held out.
     cv, groups, params, n_jobs
-        As for `cross_validate`; so ``groups`` are of rows.
+        As for `cross_validate`; so ``groups`` are of rows. There must be 3 folds or more.
     step : int or float, default 0.1
         How many features each round drops, or what share of those left (one at least).
     confidence_level : float, default 0.95
+        The level of the interval of the result's ``score``, and of ``has_skill``.
     rng : int, numpy.random.Generator or None, default 0
         Seeds the shuffles, and any ``random_state`` that the model leaves unset.
     data, pos_label, sample_weight, counts, cluster, prevalence, payoff, nan_policy
@@ -128,11 +138,33 @@ def select_features(
     Returns
     -------
     Selection
+        The features to keep, the score to expect, and each round's figures.
+
+    Notes
+    -----
+    This is recursive elimination by permutation importance (Gregorutti and others), for any model.
+    Each fold eliminates on its own training rows, which avoids the bias that Ambroise and McLachlan
+    describe. The size comes from the one-standard-error rule (Hastie and others), with one change:
+    a fall in score counts only as far as the features dropped had importance.
+
+    References
+    ----------
+    - Gregorutti, Michel and Saint-Pierre (2017). Correlation and variable importance in random
+      forests. *Statistics and Computing* 27, 659-678.
+    - Ambroise and McLachlan (2002). Selection bias in gene extraction on the basis of microarray
+      gene-expression data. *Proceedings of the National Academy of Sciences* 99, 6562-6566.
+    - Hastie, Tibshirani and Friedman (2009). *The Elements of Statistical Learning*. Springer.
 
     Examples
     --------
-    >>> rk.select_features(model, X, y).features
-    ['income', 'debt']
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> chosen = rk.select_features(QuadraticDiscriminantAnalysis(), X, y)
+    >>> chosen.features
+    ['feature1', 'feature2']
+    >>> f"{chosen.score:.2f}"
+    '0.81 (0.78 to 0.84)'
     """
     check_fittable(model)
     asked, how = objective(metric, at, options), IntervalOptions(confidence_level, rng=rng)

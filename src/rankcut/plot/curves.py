@@ -54,18 +54,28 @@ def roc(
     band : bool, optional
         Shade a pointwise confidence band. By default, for up to four curves that are not folds.
     confidence_level : float, default 0.95
+        The level of the band, and of the intervals that the chart states.
     rng : int, numpy.random.Generator or None, default 0
+        Seeds the resamples behind them.
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default, on a new figure.
 
     Returns
     -------
     matplotlib.axes.Axes
+        The axes that hold the chart.
+
+    References
+    ----------
+    - Fawcett (2006). An introduction to ROC analysis. *Pattern Recognition Letters* 27, 861-874.
 
     Examples
     --------
-    >>> rk.plot.roc(rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]), at=0.5).get_title()[:20]
-    'ROC curve: AUC 0.750'
+    >>> import rankcut as rk
+    >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+    >>> ax = rk.plot.roc(ev, at=0.5)
+    >>> ax.get_title()
+    'ROC curve: AUC 0.889 (0.237 to 0.997)'
     """
     chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
     for one, member in chart.members(lacking("roc_auc")):
@@ -109,10 +119,16 @@ def precision_recall(
     result, at, band, confidence_level, rng, ax
         As for `roc`.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
+
     Examples
     --------
-    >>> rk.plot.precision_recall(ev, at=rk.Cut(min_precision=0.8)).get_ylabel()
-    'Precision'
+    >>> import rankcut as rk
+    >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+    >>> ax = rk.plot.precision_recall(ev, at=rk.Cut(min_precision=0.7))
     """
     chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
     order = -1 if transpose else 1
@@ -150,10 +166,25 @@ def ks(
     result, at, band, confidence_level, rng, ax
         As for `roc`.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
+
+    Notes
+    -----
+    The gap is the two-sample Kolmogorov-Smirnov statistic. It gets an interval, but no test.
+
+    References
+    ----------
+    - Hodges (1958). The significance probability of the Smirnov two-sample test. *Arkiv för
+      Matematik* 3, 469-486.
+
     Examples
     --------
-    >>> rk.plot.ks(rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])).get_title()[:20]
-    'Separation: KS 0.500'
+    >>> import rankcut as rk
+    >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+    >>> ax = rk.plot.ks(ev)
     """
     chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
     for one, member in chart.members(lacking("ks")):

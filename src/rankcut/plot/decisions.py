@@ -48,10 +48,23 @@ def calibration(
     result, band, confidence_level, rng, ax
         As for `roc`.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
+
+    References
+    ----------
+    - Wilson (1927). Probable inference, the law of succession, and statistical inference. *Journal
+      of the American Statistical Association* 22, 209-212.
+    - Dimitriadis, Gneiting and Jordan (2021). Stable reliability diagrams for probabilistic
+      classifiers. *Proceedings of the National Academy of Sciences* 118(8).
+
     Examples
     --------
-    >>> rk.plot.calibration(both, method="isotonic").get_title()
-    'Calibration'
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> ax = rk.plot.calibration(ev)
     """
     refuse = partial(require_probabilities, what="Calibration")
     chart = Chart(result, ax, band=band, confidence_level=confidence_level, rng=rng, refuse=refuse)
@@ -124,10 +137,21 @@ def net_benefit(
     result, at, band, confidence_level, rng, ax
         As for `roc`.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
+
+    References
+    ----------
+    - Vickers and Elkin (2006). Decision curve analysis: a novel method for evaluating prediction
+      models. *Medical Decision Making* 26, 565-574.
+
     Examples
     --------
-    >>> rk.plot.net_benefit(both, [0.1, 0.2, 0.3, 0.4]).get_ylabel()
-    'Net benefit per row'
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> ax = rk.plot.net_benefit(ev)
     """
     refuse = partial(require_probabilities, what="Net benefit")
     options: dict[str, Any] = {"band": band, "confidence_level": confidence_level, "rng": rng}
@@ -179,11 +203,17 @@ def profit(
     at, band, confidence_level, rng, ax
         As for `roc`.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
+
     Examples
     --------
-    >>> paid = rk.evaluate([0, 1, 1], [0.1, 0.6, 0.8], payoff=rk.Payoff(tp=50, fp=-10))
-    >>> rk.plot.profit(paid).get_title()
-    'Profit'
+    >>> import rankcut as rk
+    >>> payoff = rk.Payoff(tp=50, fp=-20)
+    >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9], payoff=payoff)
+    >>> ax = rk.plot.profit(ev)
     """
     chart = Chart(
         result,

@@ -37,14 +37,22 @@ def importance(
     builtin : DataFrame, optional
         From `builtin_importance`, to show beside it.
     ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, on a new figure.
     max_features : int, default 20
         How many of the most important to draw.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart, and any panels.
+
     Examples
     --------
-    >>> ax = rk.plot.importance(rk.permutation_importance(model, X, y))
-    >>> ax.get_yticklabels()[-1].get_text()
-    'noise'
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> ax = rk.plot.importance(rk.permutation_importance(model, X[1000:], y[1000:]))
     """
     if not isinstance(max_features, int) or max_features < 1:
         raise InputError(f"max_features must be a whole number from 1 up, not {max_features!r}.")
@@ -119,11 +127,21 @@ def selection(result: Any, *, ax: Axes | None = None) -> Axes:
     result : Selection
         From `select_features`.
     ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
 
     Examples
     --------
-    >>> rk.plot.selection(rk.select_features(model, X, y, cv=3)).get_xlabel()
-    'Features kept'
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> ax = rk.plot.selection(rk.select_features(QuadraticDiscriminantAnalysis(), X, y))
+    >>> ax.get_title()
+    'Feature selection: 2 features chosen'
     """
     if not all(hasattr(result, name) for name in ("path", "features", "metric")):
         raise InputError(

@@ -48,14 +48,26 @@ def segments(
     Parameters
     ----------
     result : Evaluation or Collection
+        Segments and folds get a last row, for all the rows or for the mean.
     metric : str, default "roc_auc"
+        The metric to draw.
     at, confidence_level, n_resamples, rng, **options
         As for `Evaluation.interval`.
     ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
 
     Examples
     --------
-    >>> [label.get_text() for label in rk.plot.segments(parts).get_yticklabels()]
+    >>> import rankcut as rk
+    >>> y, scores = [0, 0, 1, 1, 0, 1, 0, 1], [0.1, 0.3, 0.6, 0.9, 0.2, 0.4, 0.7, 0.8]
+    >>> parts = rk.segments(y, scores, by=["north"] * 4 + ["south"] * 4)
+    >>> ax = rk.plot.segments(parts)
+    >>> [label.get_text() for label in ax.get_yticklabels()]
     ['north', 'south', 'All rows']
     """
     measured = measured_of(result, IntervalOptions(confidence_level, None, n_resamples, rng))

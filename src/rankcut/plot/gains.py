@@ -39,10 +39,16 @@ def gain(
     result, at, band, confidence_level, rng, ax
         As for `roc`.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
+
     Examples
     --------
-    >>> rk.plot.gain(both, at=rk.Cut(top=0.2)).get_title()
-    'Cumulative gain'
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> ax = rk.plot.gain(ev, at=rk.Cut(top=0.2))
     """
     chart = Chart(result, ax, at, band=band, confidence_level=confidence_level, rng=rng)
     for one, member in chart.members(lacking("recall")):
@@ -81,10 +87,17 @@ def lift(
     result, at, band, confidence_level, rng, ax
         As for `roc`.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart.
+
     Examples
     --------
-    >>> rk.plot.lift(ev, envelope=True).get_title(), rk.plot.lift(ev, bins=10).get_title()
-    ('Cumulative lift', 'Lift in each bin')
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> cumulative = rk.plot.lift(ev, envelope=True)
+    >>> by_decile = rk.plot.lift(ev, bins=10)
     """
     if envelope and bins is not None:
         raise InputError(

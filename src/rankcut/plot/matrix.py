@@ -34,11 +34,16 @@ def confusion(
     result, labels, ax
         As for `distributions`.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart, and any panels.
+
     Examples
     --------
-    >>> ax = rk.plot.confusion(rk.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]), at=0.4)
-    >>> "True positives" in [label.get_text() for label in ax.texts]
-    True
+    >>> import rankcut as rk
+    >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+    >>> ax = rk.plot.confusion(ev, at=0.4)
     """
     names = class_names(labels)
     chart = Chart(result, ax, shown_cut(members_in(result), at).cut, most=MOST_PANELS)

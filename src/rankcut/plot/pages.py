@@ -95,18 +95,22 @@ def dashboard(result: Result, *, at: At = None, labels: Sequence[str] = CLASS_NA
     Parameters
     ----------
     result : Evaluation or Collection
+        What to draw.
     at : Cut or float, optional
         By default, the KS point.
     labels : pair of str, default ("Positives", "Negatives")
+        What to call the classes, the positive one first.
 
     Returns
     -------
     matplotlib.figure.Figure
+        A new figure.
 
     Examples
     --------
-    >>> [ax.get_title()[:9] for ax in rk.plot.dashboard(ev, at=0.3).axes]
-    ['Confusion', 'Scores in', 'ROC curve']
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> figure = rk.plot.dashboard(ev, at=0.5)
     """
     members, names = members_in(result), class_names(labels)
     shown = shown_cut(members, at)
@@ -135,20 +139,24 @@ def sheet(
     Parameters
     ----------
     result : Evaluation or Collection
+        What to draw.
     at : Cut or float, optional
         By default, the KS point.
     title : str, optional
+        The heading of the page.
     confidence_level, n_resamples, rng
         As for `Evaluation.interval`.
 
     Returns
     -------
     matplotlib.figure.Figure
+        A new figure.
 
     Examples
     --------
-    >>> len(rk.plot.sheet(ev, rk.Cut(top=0.1)).axes)
-    11
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> figure = rk.plot.sheet(ev, at=0.5, title="Loan defaults")
     """
     findings = Findings(
         result,

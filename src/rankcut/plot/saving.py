@@ -42,11 +42,18 @@ def save_figure(
     path : str or path
         Its suffix gives the format: ``.png``, ``.svg`` or ``.pdf``.
     dpi : float, default 150
+        Dots per inch.
+
+    Returns
+    -------
+    pathlib.Path
+        The path that was written.
 
     Examples
     --------
-    >>> folder = getfixture("tmp_path")
-    >>> rk.plot.save_figure(rk.plot.roc(ev).figure, folder / "roc.svg").name
+    >>> import rankcut as rk
+    >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+    >>> rk.plot.save_figure(rk.plot.roc(ev).figure, "roc.svg").name
     'roc.svg'
     """
     suffix = _format_of(Path(path).suffix, path)

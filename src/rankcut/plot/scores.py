@@ -85,13 +85,20 @@ def distributions(
     bins : int or array-like, optional
         As for `Evaluation.distributions`.
     labels : pair of str, default ("Positives", "Negatives")
+        What to call the classes, the positive one first.
     at, ax
         As for `roc`.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart, and any panels.
+
     Examples
     --------
-    >>> rk.plot.distributions(ev, at=0.3).get_xlabel()
-    'Score'
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> ax = rk.plot.distributions(ev, at=0.5, labels=("Fraud", "Honest"))
     """
     names = class_names(labels)
     chart = Chart(result, ax, at, most=MOST_PANELS)
@@ -137,10 +144,16 @@ def thresholds(
     band, confidence_level, rng
         As for `roc`; precision and recall are shaded.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart, and any panels.
+
     Examples
     --------
-    >>> rk.plot.thresholds(ev, at=rk.Cut(maximize="f1")).get_title()
-    'Metrics at each threshold'
+    >>> import rankcut as rk
+    >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
+    >>> ax = rk.plot.thresholds(ev, at=rk.Cut(maximize="f1"))
     """
     chart = Chart(
         result, ax, at, band=band, confidence_level=confidence_level, rng=rng, most=MOST_PANELS

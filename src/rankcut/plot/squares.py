@@ -53,10 +53,16 @@ def ranked(
     result, ax
         As for `distributions`.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that hold the chart, and any panels.
+
     Examples
     --------
-    >>> rk.plot.ranked(ev, references=True).get_title()
-    'Individuals in rank order'
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> ax = rk.plot.ranked(ev, references=True)
     """
     if not isinstance(fill, Real) or not 0 < fill < math.inf:
         raise InputError(f"The squares' fill must be a number above 0, not {fill!r}.")

@@ -23,7 +23,23 @@ SUFFIXES = (".html", ".png", ".svg", ".pdf", ".json", ".htm")
 
 
 class Report(Frozen):
-    """One set of findings, in any format. Get one from `report`; a notebook shows its page."""
+    """One set of findings, in any format. Get one from `report`; a notebook shows its page.
+
+    Attributes
+    ----------
+    html : str
+        The whole page, which needs no network.
+
+    Examples
+    --------
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> report = rk.report(ev, at=0.5, title="Loan defaults")
+    >>> "Loan defaults" in report.html
+    True
+    >>> report.to_dict()["rows"]
+    300
+    """
 
     _findings: Findings
     _outcomes: list[Outcome]
@@ -40,7 +56,37 @@ class Report(Frozen):
         return as_html(self._findings)
 
     def require(self, *conditions: str) -> list[Outcome]:
-        """Judge conditions such as ``"roc_auc.low>=0.75"``; with none, the report's own."""
+        """Judge conditions on the findings, as a gate for a pipeline.
+
+        A failure raises nothing: test the result with ``all``. An undefined value fails, and so
+        does a model whose score is clearly reversed. The report itself does not change.
+
+        Parameters
+        ----------
+        *conditions : str
+            Each is ``[MODEL:]METRIC[.low|.high]``, one of ``>=``, ``<=``, ``>`` and ``<``, and a
+            number or a percentage. Without a model it applies to each. ``NEW-OLD:`` names a
+            difference, which also has ``.p_value``, not adjusted. A metric of a cut is judged at
+            the report's cut, and ``psi`` on the segment that drifted most. With no conditions,
+            the report's own ``requirements`` are given.
+
+        Returns
+        -------
+        list of Outcome
+            One for each condition and each model that it applies to.
+
+        Examples
+        --------
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> outcomes = rk.report(ev, at=0.5).require("roc_auc.low>=0.75", "recall>=70%")
+        >>> for outcome in outcomes:
+        ...     print(outcome)
+        Met: roc_auc.low>=0.75 is 0.763289 for score.
+        Failed: recall>=70% is 0.663793 for score.
+        >>> all(outcomes)
+        False
+        """
         findings = self._findings
         parsed = [
             gate.parse(one, list(findings.models), has_segments=findings.has_segments)
@@ -51,15 +97,69 @@ class Report(Frozen):
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        """What the command prints with ``--json``."""
+        """The findings as plain data: what the command prints with ``--json``.
+
+        Returns
+        -------
+        dict
+            Fit for strict JSON, so NaN and infinity are None. ``"models"`` holds each model's
+            ``"metrics"``, ``"point"``, ``"gains"``, ``"checks"`` and ``"segments"``. Beside it
+            are the sample, the settings, ``"differences"``, ``"verdict"`` and ``"requirements"``.
+
+        Examples
+        --------
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> found = rk.report(ev, at=0.5).to_dict()["models"]["score"]
+        >>> round(found["metrics"]["roc_auc"]["value"], 3), found["point"]["precision"]
+        (0.817, 0.77)
+        """
         return as_json(self._findings, self._outcomes)
 
     def to_text(self, *, bold: bool = False) -> str:
-        """What the command prints; with ``bold``, under headings in a terminal's bold."""
+        """The findings as the command prints them.
+
+        Parameters
+        ----------
+        bold : bool, default False
+            Put the headings in bold, with a terminal's escape codes.
+
+        Returns
+        -------
+        str
+            Sentences and tables, on many lines.
+
+        Examples
+        --------
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> print(rk.report(ev).to_text().splitlines()[0])
+        300 rows, 116 positive (1), 38.7% of the rows
+        """
         return as_text(self._findings, self._outcomes, bold=bold)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the page (.html), the JSON (.json) or a sheet (.png, .svg, .pdf)."""
+        """Write the report to a file, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Its suffix gives the format: the page (``.html``, ``.htm``), `to_dict` (``.json``) or a
+            sheet of charts (``.png``, ``.svg``, ``.pdf``). The folder must exist. A file of that
+            name is replaced, unless it is read-only.
+
+        Returns
+        -------
+        pathlib.Path
+            The path that was written.
+
+        Examples
+        --------
+        >>> import rankcut as rk
+        >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+        >>> rk.report(ev).save("report.html").name
+        'report.html'
+        """
         suffix = suffix_among(path, SUFFIXES)
         if suffix.startswith(".htm"):
             return write_whole(path, self.html.encode())
@@ -100,22 +200,41 @@ def report(
     Parameters
     ----------
     result : Evaluation or Collection
+        What to report on.
     at : Cut or float, optional
-        Where the cut starts. By default, at the KS point.
+        Where the cut starts, and where requirements are judged. By default, at the KS point.
+    reference : hashable, optional
+        For segments only: the one that drift is measured from, and that each other is compared
+        with. By default drift is from the first, and the pairs are as in `Collection.differences`.
+    bins : int, default 10
+        The bins of the gains table. Drift always uses ten.
+    requirements : list of str, optional
+        Conditions as for `Report.require`, judged at once. Their outcomes are in the text and the
+        JSON, but not on the page or the sheet. A failure raises nothing.
     importance : DataFrame or pair of DataFrames, optional
         From `permutation_importance` or `builtin_importance`, or one from each.
     title : str, optional
+        The heading of the page and the sheet.
     confidence_level, n_resamples, rng
         As for `Evaluation.interval`.
 
     Returns
     -------
     Report
+        Save it, read it as text or data, or show it in a notebook.
 
     Examples
     --------
-    >>> "new is clearly better than old" in rk.report(both, at=rk.Cut(top=0.1)).html
-    True
+    >>> import rankcut as rk
+    >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+    >>> old = [0.1, 0.4, 0.6, 0.8, 0.2, 0.5, 0.7, 0.9]
+    >>> new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.7, 0.8, 0.9]
+    >>> both = rk.compare(y, {"old": old, "new": new})
+    >>> report = rk.report(both, at=rk.Cut(top=0.25), requirements=["new:roc_auc>=0.8"])
+    >>> report.require()
+    [Met: new:roc_auc>=0.8 is 0.9375 for new.]
+    >>> report.save("report.html").name
+    'report.html'
     """
     findings = Findings(
         result,

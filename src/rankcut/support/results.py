@@ -40,6 +40,9 @@ class Frozen:
 class Estimate:
     """A value with its confidence interval.
 
+    ``float(estimate)`` is the value. A format, as in ``f"{estimate:.1%}"``, applies to the value
+    and to both ends, and leaves out any p-value.
+
     Attributes
     ----------
     value, low, high : float
@@ -57,8 +60,15 @@ class Estimate:
 
     Examples
     --------
-    >>> print(rk.Estimate(0.8, 0.75, 0.84))
-    0.800 (0.750 to 0.840)
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> recall = ev.interval("recall", at=0.5)
+    >>> recall
+    0.664 (0.574 to 0.743)
+    >>> round(recall.low, 3), recall.method
+    (0.574, 'wilson')
+    >>> f"{recall:.1%}"
+    '66.4% (57.4% to 74.3%)'
     """
 
     value: float
@@ -84,7 +94,24 @@ class Estimate:
         return self.describe(lambda number: format(number, spec)) if spec else str(self)
 
     def describe(self, show: Callable[[float], str] = text.number) -> str:
-        """The value and its interval in words, each number written by ``show``."""
+        """The value and its interval in words.
+
+        Parameters
+        ----------
+        show : callable, optional
+            Writes one number as text. By default, as when the estimate is printed.
+
+        Returns
+        -------
+        str
+            The value, with the interval in brackets if there is one.
+
+        Examples
+        --------
+        >>> import rankcut as rk
+        >>> rk.Estimate(1250, 900, 1600).describe("€{:,.0f}".format)
+        '€1,250 (€900 to €1,600)'
+        """
         if math.isnan(self.low) or self.low == math.inf:
             return show(self.value)
         if show is text.number and abs(self.value) < 0.01 and 0 < self.high - self.low < 0.001:

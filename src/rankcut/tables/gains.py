@@ -53,7 +53,8 @@ def gains_table(ranking: Ranking, bins: Any, options: IntervalOptions | None) ->
 class LiftEnvelope:
     """The lower convex envelope of cumulative lift: call it with a share, or with many.
 
-    It is linear between its corners and constant outside them.
+    It is linear between its corners and constant outside them. Get one from
+    `Evaluation.lift_envelope`.
 
     Attributes
     ----------
@@ -62,8 +63,11 @@ class LiftEnvelope:
 
     Examples
     --------
-    >>> rk.evaluate([1, 0, 1, 0], [4, 3, 2, 1]).lift_envelope()(1.0)
-    1.0
+    >>> import rankcut as rk
+    >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
+    >>> envelope = ev.lift_envelope()
+    >>> round(envelope(0.2), 2), envelope([0.5, 1]).round(2).tolist()
+    (2.04, [1.56, 1.0])
     """
 
     share: Array

@@ -42,14 +42,25 @@ def builtin_importance(
     Returns
     -------
     DataFrame
-        The column ``importance``, by feature, falling.
+        Indexed by ``feature``, with the one column ``importance``, falling.
+
+    References
+    ----------
+    - Strobl, Boulesteix, Zeileis and Hothorn (2007). Bias in random forest variable importance
+      measures: illustrations, sources and a solution. *BMC Bioinformatics* 8, 25.
 
     Examples
     --------
+    >>> import rankcut as rk
     >>> from sklearn.tree import DecisionTreeClassifier
-    >>> tree = DecisionTreeClassifier(max_depth=3).fit(X, y)
-    >>> rk.builtin_importance(tree).index[-1]
-    'noise'
+    >>> X, y = rk.datasets.blobs(1000)  # feature3 is noise, and still gets a share
+    >>> tree = DecisionTreeClassifier(random_state=0).fit(X, y)
+    >>> rk.builtin_importance(tree).round(2)
+              importance
+    feature
+    feature2        0.45
+    feature1        0.32
+    feature3        0.23
     """
     require_fitted(model)
     binary_classes(model)

@@ -66,12 +66,14 @@ def permutation_importance(
     X : NumPy array, pandas, Polars or PyArrow table, or sparse matrix
         Never changed. The model gets the same container with the same dtypes.
     y : array-like or str
+        The true classes, or the name of a column of ``data``.
     metric : str or list of str, default "roc_auc"
         Several metrics share the shuffles. The log loss is clipped as in scikit-learn.
     at : Cut or float, optional
         The cut, for the metrics that need one. A rule such as ``Cut(top=0.1)`` chooses its
         threshold again after each shuffle.
     n_repeats : int, default 5
+        How many times each feature is shuffled.
     groups : mapping or "correlated", optional
         Columns to shuffle together, as ``{"name": [columns]}``; the others stay single.
         ``"correlated"`` finds the groups by clustering on rank correlation.
@@ -80,10 +82,12 @@ def permutation_importance(
     max_samples : int or float, optional
         Use only this many rows, or this share of them, drawn at random. By default, all.
     confidence_level : float, default 0.95
+        The level of ``low`` and ``high``.
     n_jobs : int, optional
         Threads; -1 is every core. By default the model itself is called from one thread only.
         The result is the same for any number.
     rng : int, numpy.random.Generator or None, default 0
+        Seeds the shuffles, and any drawing of rows.
     data, pos_label, sample_weight, counts, cluster, prevalence, payoff, nan_policy
         As for `evaluate`. With weights or a prevalence, the shuffled values too are drawn from
         the population that the rows stand for.
@@ -93,17 +97,36 @@ def permutation_importance(
     Returns
     -------
     DataFrame
-        By feature, falling. ``importance`` is the mean loss in the metric, positive when
-        shuffling hurts; for a metric with no better direction it is the fall. ``std`` is its
-        spread over the repeats. ``low`` and ``high`` cover the noise of both the shuffling and
-        the test sample, for this fitted model. Several metrics give two levels of columns,
-        metric first, in the order of the first metric.
+        Indexed by ``feature``, the most important first. ``importance`` is the mean loss in the
+        metric, positive when shuffling hurts; for a metric with no better direction it is the fall.
+        ``std`` is its spread over the repeats. ``low`` and ``high`` cover the noise of both the
+        shuffling and the test sample, for this fitted model. A list of metrics gives two levels of
+        columns, metric first, with the rows in the order of the first metric. ``attrs["groups"]``
+        names the columns of each group.
+
+    Notes
+    -----
+    The measure is Breiman's, but on the rows given in place of a forest's out-of-bag rows, and for
+    any metric. The interval is rankcut's addition: it comes from each row's influence on the loss,
+    or from resampling where the metric has no formula for that.
+
+    References
+    ----------
+    - Breiman (2001). Random forests. *Machine Learning* 45, 5-32.
 
     Examples
     --------
-    >>> table = rk.permutation_importance(model, X, y)
-    >>> list(table.columns), table.index[-1]
-    (['importance', 'std', 'low', 'high'], 'noise')
+    >>> import rankcut as rk
+    >>> from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    >>> X, y = rk.datasets.blobs(2000)
+    >>> model = QuadraticDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    >>> table = rk.permutation_importance(model, X[1000:], y[1000:])  # feature3 is noise
+    >>> table.round(3)
+              importance    std    low   high
+    feature
+    feature1       0.317  0.008  0.289  0.345
+    feature2       0.314  0.011  0.284  0.344
+    feature3      -0.002  0.002 -0.006  0.002
     """
     names = [metric] if isinstance(metric, str) or not isinstance(metric, Iterable) else [*metric]
     plan = Plan(_measures(names, at, options), check_repeats(n_repeats), confidence_level, n_jobs)
