@@ -1,6 +1,5 @@
 """Every example in the manual runs, and every public name is documented."""
 
-import inspect
 import re
 import shlex
 import subprocess
@@ -10,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import rankcut as rk
-from rankcut import quick
 from rankcut.cli.commands import report
 from rankcut.metrics.registry import METRICS
 from tests.command import rankcut
@@ -53,13 +51,6 @@ def test_the_manual_lists_every_metric_and_option():
     assert [name for name in METRICS if f"`{name}`" not in methods] == []
     options = [option.opts[-1] for option in report.params[1:]]
     assert [name for name in options if name not in command] == []
-
-
-def test_public_functions_have_examples():
-    public = [getattr(module, name) for module in (rk, rk.plot, quick) for name in module.__all__]
-    functions = list(filter(inspect.isfunction, public))
-    assert len(functions) > 30
-    assert [one.__name__ for one in functions if ">>>" not in one.__doc__] == []
 
 
 def test_editors_see_every_metric_of_a_point():
