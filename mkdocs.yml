@@ -43,7 +43,8 @@ plugins:
             docstring_style: numpy
             docstring_options:
               warn_missing_types: false
-            filters: ["!^_", "!^(estimates|display|ranking|grid)$"]
+            extensions: [docs/grouped_parameters.py]
+            filters: ["!^_"]
             members_order: source
             show_root_heading: true
             show_root_full_path: false

@@ -6,6 +6,7 @@ import inspect
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -49,6 +50,7 @@ def test_an_estimate_takes_a_format():
     found = rk.Estimate(0.84, 0.7561, 0.899)
     assert (f"{found:.1%}", f"{found}") == ("84.0% (75.6% to 89.9%)", str(found))
     assert f"{rk.Estimate(0.5):.2f}" == "0.50"
+    assert str(rk.Estimate(3401.2, -13.267, 6814)) == "3,401 (-13 to 6,814)"
 
 
 def test_a_registered_metric_works_everywhere():
@@ -68,7 +70,21 @@ def test_a_registered_metric_works_everywhere():
     assert "jaccard" not in EV.at(0.5).summary().index
 
 
-@pytest.mark.parametrize("name", [None, "recall", "threshold", "two words"])
+def test_a_registered_metric_is_unbounded_unless_it_says():
+    @rk.register_metric(name="cost", higher_is_better=False)
+    def _(counts):
+        return counts.fp + 5 * counts.fn
+
+    each = np.where(Y, 5 * (SCORES < 0.5), SCORES >= 0.5)
+    found = EV.interval("cost", at=0.5)
+    assert found.value == each.sum()
+    assert found.high - found.low == pytest.approx(2 * 1.96 * each.std() * len(Y) ** 0.5, rel=0.03)
+    rk.register_metric(_, name="cost", bounds=(0, 1))
+    with pytest.raises(rk.InputError, match="outside its bounds of 0 to 1"):
+        EV.interval("cost", at=0.5)
+
+
+@pytest.mark.parametrize("name", [None, "recall", "threshold", "validate", "psi", "two words"])
 def test_a_metric_cannot_take_a_name_that_is_in_use(name):
     with pytest.raises(rk.InputError, match="name"):
         rk.register_metric(lambda counts: counts.tp, name=name)

@@ -145,7 +145,7 @@ def test_each_figure_is_the_same_everywhere(outputs):
                 assert re.search(
                     rf"{month} ({model} )?{entry['rows']} ([^a-z]|to)* {psi:.3f}", place
                 )
-            assert month == "feb" or f"{model}, {month} {psi:.3f}" in sheet
+            assert month == "feb" or f"{psi:.3f} for {model}, {month}" in sheet
         differences = own.differences(reference="feb", **SURE)
         assert [one["p_adjusted"] for one in found["segment_differences"]] == [
             *differences["p_adjusted"]

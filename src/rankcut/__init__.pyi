@@ -9,6 +9,7 @@ from .api.evaluating import from_counts as from_counts
 from .api.evaluating import segments as segments
 from .api.evaluation import Evaluation as Evaluation
 from .api.point import Point as Point
+from .api.registering import register_metric as register_metric
 from .errors import InputError as InputError
 from .errors import LabelError as LabelError
 from .errors import LimitError as LimitError
@@ -25,7 +26,6 @@ from .inference.validation import Validation as Validation
 from .inputs.file import File as File
 from .inputs.request import Payoff as Payoff
 from .metrics.cut import Cut as Cut
-from .metrics.registry import register_metric as register_metric
 from .model.cross_validation import cross_validate as cross_validate
 from .model.importance.builtin import builtin_importance as builtin_importance
 from .model.importance.permutation import permutation_importance as permutation_importance

@@ -77,8 +77,6 @@ RANK_METRICS = ("roc_auc", "gini", "average_precision", "ks")
 HEADLINE_METRICS = ("roc_auc", "average_precision", "ks")
 CELLS = ("tp", "fp", "fn", "tn")
 METRICS: dict[str, Metric] = {}
-# A metric of a cut is an attribute of a point and a word in a requirement, beside these.
-_POINT_NAMES = ("threshold", "cut", "labels", "metric", "interval", "summary", "predict", "psi")
 
 
 def metric(label: str, **traits: Any) -> Callable[[Function], Function]:
@@ -89,78 +87,6 @@ def metric(label: str, **traits: Any) -> Callable[[Function], Function]:
         return function
 
     return register
-
-
-def register_metric(
-    function: Callable[[Any], Any],
-    *,
-    name: str | None = None,
-    label: str | None = None,
-    bounds: tuple[float, float] = (0.0, 1.0),
-    higher_is_better: bool | None = True,
-    is_share: bool = False,
-) -> Callable[[Any], Any]:
-    """Add a metric of a cut, for this process. Can be used as a bare decorator.
-
-    It becomes an attribute of every `Point`, gets intervals, and can be named wherever a metric of
-    a cut can: in ``maximize``, a difference, a scorer or a requirement. A summary lists it only if
-    asked to.
-
-    Parameters
-    ----------
-    function : callable
-        Takes counts with the attributes ``tp``, ``fp``, ``fn`` and ``tn``, and gives the metric.
-        They are weighted, and may be arrays of many thresholds or resamples, so use arithmetic and
-        NumPy's elementwise functions, not ``if`` or ``max``.
-    name : str, optional
-        An identifier; by default the function's name. It may replace a metric that you added, but
-        not one of rankcut's own.
-    label : str, optional
-        What charts and sentences call it. By default it is made from the name.
-    bounds : pair of float, default (0.0, 1.0)
-        The lowest and highest value that it can take, which may be infinite. Intervals rely on
-        these, so give them for any metric that does not run from 0 to 1.
-    higher_is_better : bool or None, default True
-        None if neither way is better. A cut can maximize it only if this is True.
-    is_share : bool, default False
-        Write it as a percentage.
-
-    Returns
-    -------
-    callable
-        ``function``, unchanged.
-
-    Examples
-    --------
-    >>> import rankcut as rk
-    >>> @rk.register_metric
-    ... def jaccard(counts):
-    ...     return counts.tp / (counts.tp + counts.fp + counts.fn)
-    >>> ev = rk.evaluate([0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.7, 0.9])
-    >>> ev.at(0.5).jaccard
-    0.5
-    >>> ev.at(maximize="jaccard").threshold
-    0.4
-    """
-    name = name or function.__name__
-    if not name.isidentifier() or name.startswith("_") or name in _POINT_NAMES:
-        raise InputError(f'{name!r} cannot name a metric. Pass name=, such as "jaccard".')
-    if name in METRICS and not METRICS[name].is_users:
-        raise InputError(f"{name!r} is one of rankcut's own metrics. Pass another name=.")
-    if not bounds[0] < bounds[1]:
-        raise InputError(f"bounds must be the lowest value and then the highest, not {bounds!r}.")
-    METRICS[name] = Metric(
-        name,
-        label or name.replace("_", " ").capitalize(),
-        function,
-        ("cut",),
-        (float(bounds[0]), float(bounds[1])),
-        higher_is_better,
-        in_summary=False,
-        is_share=is_share,
-        is_users=True,
-    )
-    return function
 
 
 def lookup(name: str) -> Metric:

@@ -230,7 +230,7 @@ def _drift(findings: Findings) -> str:
     }
     keys = sorted(drift, key=lambda key: -drift[key] if drift[key] >= 0 else -math.inf)
     shown = "; ".join(
-        f"{members.label(key)} {text.index(drift[key])}" for key in keys[:_MOST_DRIFTS]
+        f"{text.index(drift[key])} for {members.label(key)}" for key in keys[:_MOST_DRIFTS]
     )
     rest = f"; {len(keys) - _MOST_DRIFTS:,} more are no larger" * (len(keys) > _MOST_DRIFTS)
     return f"Drift (PSI) from {members.name_of(findings.reference)}: {shown}{rest}."
