@@ -167,3 +167,23 @@ def test_redrawn_totals_have_poisson_moments():
 def test_bad_options_are_named(arguments, words):
     with pytest.raises(rk.InputError, match=words):
         rk.evaluate(Y, SCORES).interval(**{"name": "roc_auc", **arguments})
+
+
+@pytest.mark.filterwarnings("ignore::rankcut.ReversedScoreWarning")
+def test_ks_of_a_weak_flag_is_as_uncertain_as_its_gini():
+    rng, held = np.random.default_rng(5), 0
+    for flagged, alarms in zip(
+        rng.binomial(500, 0.33, 300), rng.binomial(5000, 0.3, 300), strict=True
+    ):
+        ev = rk.from_counts([0, 1], [500 - flagged, flagged], [5000 - alarms, alarms])
+        found = ev.interval("ks", n_resamples=200)
+        held += found.low <= 0.03 <= found.high
+    assert held >= 0.93 * 300
+
+
+@pytest.mark.parametrize("flagged", [5, 18, 20, 60])
+def test_the_gap_at_a_cut_has_youdens_interval_without_the_sign(flagged):
+    point = rk.from_counts([0, 1], [100 - flagged, flagged], [800, 200]).at(1)
+    gap, youden = point.interval("ks_gap"), point.interval("youden")
+    inside = np.abs(np.linspace(youden.low, youden.high, 10_001))
+    assert (gap.low, gap.high) == pytest.approx((inside.min(), inside.max()), abs=1e-4)

@@ -9,8 +9,10 @@ from rankcut.core.ranking import Ranking
 from rankcut.core.scores import WEIGHT, ClassScores
 from rankcut.inference import information, scales, variance
 from rankcut.inference.options import IntervalOptions
-from rankcut.inference.resample import edges_at
+from rankcut.inference.resample import RESOLUTION, edges_at
+from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure
+from rankcut.metrics.registry import METRICS
 from rankcut.support.results import Estimate
 
 _UNSEEN_ROWS = 0.6  # set by simulation, at high AUCs with few positives
@@ -67,6 +69,13 @@ def by_formula(
     ranking: Ranking, measure: Measure, estimate: Estimate, options: IntervalOptions
 ) -> Estimate:
     metric, centre = measure.metric, estimate.value
+    if metric.name == "ks_gap":  # Youden's J without its sign, which bends at 0
+        signed = measure._replace(metric=METRICS["youden"])
+        found = by_formula(
+            ranking, signed, replace(estimate, value=float(signed.of(ranking))), options
+        )
+        ends = max(found.low, -found.high), max(found.high, -found.low)
+        return finish(ranking, measure, estimate, found.se, ends)
     if measure.cut is not None:
         centre, se = at_threshold(ranking, measure, smooth=estimate.method == "delta")
     elif metric.plain_se and information.is_plain(ranking):
@@ -131,6 +140,14 @@ def at_threshold(ranking: Ranking, measure: Measure, *, smooth: bool) -> tuple[f
     spread = variance.variance(ranking, influence, unbiased=False)
     centre = measure.of_counts(variance.counts_of(cells + added)).item()
     return centre, math.sqrt(spread + 2 * np.square(added * slopes).sum())
+
+
+def error_of_a_gap(ranking: Ranking) -> float:
+    """The standard error of recall minus FPR where it is largest: with half the rows flagged."""
+    scores = ranking.quantile_scores(RESOLUTION)
+    middle = scores[np.abs(ranking.counts_at(scores).flagged - ranking.total / 2).argmin()]
+    gap = Measure(METRICS["youden"], {}, Cut(middle.item()))
+    return at_threshold(ranking, gap, smooth=True)[1]
 
 
 def denominator(ranking: Ranking, measure: Measure) -> float:

@@ -155,6 +155,9 @@ def _from_resamples(
     elif estimate.method == "bootstrap-corrected" and measure.metric.noise_bias:
         low = scales.lowered_on_arcsine(value, scales.quantiles(both.draws[:, 1], [1 - tail])[0])
         high = value + critical * se - (median - value)
+        if measure.metric.name == "ks" and low <= 0:
+            # Resamples fold at 0, and so show less noise than there is.
+            high = max(high, value + critical * formulas.error_of_a_gap(ranking))
     elif estimate.method == "bootstrap-corrected" and math.isfinite(median - value):
         # Resamples repeat the estimate's own bias, though only in part for a maximum.
         shift = (3 if _is_maximum(resolved.rule) else 2) * (median - value)
