@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import jaccard_score
+from sklearn.model_selection import cross_val_score
 
 import rankcut as rk
 from rankcut.metrics.registry import METRICS
@@ -50,7 +51,8 @@ def test_an_estimate_takes_a_format():
     found = rk.Estimate(0.84, 0.7561, 0.899)
     assert (f"{found:.1%}", f"{found}") == ("84.0% (75.6% to 89.9%)", str(found))
     assert f"{rk.Estimate(0.5):.2f}" == "0.50"
-    assert str(rk.Estimate(3401.2, -13.267, 6814)) == "3,401 (-13 to 6,814)"
+    profit = rk.Estimate(-958.0, -5188.2, 13.267)
+    assert profit.describe(METRICS["profit"].show) == "-958 (-5,188 to 13.3)"
 
 
 def test_a_registered_metric_works_everywhere():
@@ -82,6 +84,25 @@ def test_a_registered_metric_is_unbounded_unless_it_says():
     rk.register_metric(_, name="cost", bounds=(0, 1))
     with pytest.raises(rk.InputError, match="outside its bounds of 0 to 1"):
         EV.interval("cost", at=0.5)
+
+
+def test_a_scorer_takes_a_registered_metric_to_other_processes():
+    @rk.register_metric
+    def caught(counts):
+        return counts.tp - counts.fp
+
+    scoring = rk.scorer("recall", at=rk.Cut(maximize="caught"))
+    here, there = (
+        cross_val_score(LogisticRegression(), SCORES[:, None], Y, scoring=scoring, n_jobs=n_jobs)
+        for n_jobs in (1, 2)
+    )
+    assert here.tolist() == there.tolist()
+
+
+def test_a_metric_that_cannot_take_arrays_is_named():
+    rk.register_metric(lambda counts: 1 if counts.tp else 0, name="any_found")
+    with pytest.raises(rk.InputError, match=r"any_found failed.*arrays"):
+        EV.at(maximize="any_found")
 
 
 @pytest.mark.parametrize("name", [None, "recall", "threshold", "validate", "psi", "two words"])

@@ -145,7 +145,7 @@ def test_each_figure_is_the_same_everywhere(outputs):
                 assert re.search(
                     rf"{month} ({model} )?{entry['rows']} ([^a-z]|to)* {psi:.3f}", place
                 )
-            assert month == "feb" or f"{psi:.3f} for {model}, {month}" in sheet
+            assert month == "feb" or f"{psi:.3f} for {model} in {month}" in sheet
         differences = own.differences(reference="feb", **SURE)
         assert [one["p_adjusted"] for one in found["segment_differences"]] == [
             *differences["p_adjusted"]
@@ -180,6 +180,7 @@ def test_the_gate_in_python():
         ("psi<1", "needs segments"),
         ("auk>1", "no metric"),
         (0.7, "Cannot read"),
+        ("fpr<=5", "cannot fail"),
     ):
         with pytest.raises(rk.InputError, match=words):
             report.require(condition)
@@ -207,5 +208,7 @@ def test_folds_have_every_format(tmp_path):
     assert found["models"]["linear"]["metrics"]["roc_auc"]["low"] == table.loc["roc_auc", "low"]
     assert found["models"]["linear"]["point"]["recall"] == table.loc["recall", "value"]
     assert report.require("linear:recall.low>0")[0].value == table.loc["recall", "low"]
+    mean = rk.Estimate(*table.loc["recall", ["value", "low", "high"]])
+    assert f"{mean:.1%}" in words_of(report.html)
     assert "comes from the other folds" in " ".join(report.to_text().split())
     assert report.save(tmp_path / "folds.png").stat().st_size > 10_000

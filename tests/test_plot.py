@@ -270,3 +270,13 @@ def test_bad_input_is_named_and_leaves_no_figure_open(draw, message):
     with pytest.raises(rk.RankcutError, match=message):
         draw()
     assert not plt.get_fignums()
+
+
+def test_a_model_keeps_its_colour_where_another_is_left_out():
+    y, scores = scored(300)
+    both = rk.compare(y, {"points": 100 * scores, "risk": scores})
+    whole, partial = (
+        [line.get_color() for line in chart(both).lines if isinstance(line, Curve)]
+        for chart in (rk.plot.roc, rk.plot.net_benefit)
+    )
+    assert partial == whole[1:]

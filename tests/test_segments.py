@@ -83,6 +83,10 @@ IN_ORDER = [
     ["Nov-25", "Dec-25", "Jan-26"],
     ["11/2025", "12/2025", "01/2026"],
     ["11/25", "12/25", "01/26"],
+    ["11-25", "12-25", "01-26"],
+    ["112025", "122025", "012026"],
+    ["30-Jan", "31-Jan", "01-Feb"],
+    ["25-Jan", "25-Feb", "26-Mar"],
     ["2025-9", "2025-10", "2026-1"],
     ["Q3 2025", "Q4 2025", "Q1 2026"],
     ["2026-W9", "2026-W10", "2026-W11"],
@@ -114,6 +118,37 @@ def test_day_and_month_that_decide_the_order_are_asked_for(tmp_path):
         assert run.json["reference"] == first
     with pytest.raises(rk.InputError, match="in the order ymd"):
         rk.segments("y", "s", by="day", data=frame, date_order="ymd")
+
+
+def test_a_number_before_a_month_may_be_the_day_or_the_year():
+    by = np.resize(["17-Nov", "17-Dec", "18-Jan"], 1200)
+    with pytest.raises(rk.InputError, match="date_order"):
+        rk.segments(Y, SCORES, by=by)
+    for order, first in (("ymd", "17-Nov"), ("dmy", "18-Jan")):
+        assert next(iter(rk.segments(Y, SCORES, by=by, date_order=order))) == first
+
+
+def test_rows_that_lost_their_score_are_not_hidden_among_the_unlabelled():
+    failed = LATE.assign(s=LATE["s"].where(LATE.index < 840))
+    months = rk.segments("y", "s", by="month", data=failed, nan_policy="omit")
+    assert months["2026-03"].left_out == (40, 360, 0)
+    assert "2026-03: 360 of 400 rows have no score" in " ".join(months.checks())
+
+
+def test_a_verdict_against_a_reference_speaks_only_of_that():
+    months = rk.segments(Y, SCORES, by=LATE["month"].to_numpy())
+    found = rk.report(months, reference="2026-02").to_dict()["models"]["score"]["segment_verdict"]
+    assert found.startswith("There is no clear difference between 2026-02 and any of the other 2")
+
+
+def test_a_segment_at_midnight_is_found_by_its_date():
+    days = rk.segments(Y, SCORES, by=pd.to_datetime(LATE["month"]).to_numpy())
+    assert rk.report(days, reference="2026-02-01").to_dict()["reference"].startswith("2026-02-01")
+
+
+def test_drift_from_a_lone_segment_to_itself_passes_no_gate():
+    (outcome,) = rk.report(rk.segments(Y, SCORES, by=["a"] * 1200)).require("psi<0.1")
+    assert (outcome.passed, outcome.reason) == (False, "there is only one segment")
 
 
 @pytest.mark.parametrize("options", [{}, {"prevalence": 0.01}])
@@ -151,7 +186,7 @@ def test_a_segment_without_labels_answers_or_says_why_not():
     paid = {"payoff": rk.Payoff(tp=1), "cluster": np.arange(1200) // 3}
     months = rk.segments("y", "s", by="month", data=LATE, nan_policy="omit", **paid)
     empty = months["2026-03"]
-    assert "400 with no label" in repr(empty)
+    assert "400 lack only the label" in repr(empty)
     assert (empty.at(0.5).tp, (empty.checks(at=0.5) or [""])[0][:7]) == (0, "Nothing")
     assert "cannot be judged" in repr(empty.at(0.5))
     with pytest.warns(rk.UndefinedWarning, match="no labelled"):

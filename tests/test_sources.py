@@ -29,7 +29,7 @@ def test_rows_are_used_or_counted_and_segments_add_up(source, kind, seed):
     frame = pa.table(columns).to_pandas().fillna({"shop": "(missing)"})
     weightless = frame["w"].eq(0)
     used = frame[["y", "a", "b", "w"]].notna().all(axis=1) & ~weightless
-    unlabelled = frame["y"].isna() & ~weightless
+    unlabelled = frame["y"].isna() & frame[["a", "b", "w"]].notna().all(axis=1) & ~weightless
     fates = [used, unlabelled, ~(used | unlabelled | weightless), weightless]
 
     def expected(rows):

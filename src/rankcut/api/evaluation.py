@@ -37,8 +37,9 @@ class Evaluation(Displayed, Frozen):
     labels : Labels
         The ``positive`` and ``negative`` class.
     left_out : LeftOut
-        How many rows were not used: ``unlabelled`` ones, ``incomplete`` ones that lack another
-        value, and ``weightless`` ones. With `n_rows` they add up to the rows given.
+        How many rows were not used: ``unlabelled`` ones that lack only the label, ``incomplete``
+        ones that lack another value, and ``weightless`` ones. With `n_rows` they add up to the rows
+        given.
 
     Examples
     --------

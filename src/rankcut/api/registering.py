@@ -98,7 +98,12 @@ def _within(
     function: Callable[[Any], Any], name: str, lowest: float, highest: float, counts: Counts
 ) -> Any:
     """Intervals are cut off at the bounds, so wrong ones would give wrong intervals."""
-    values = np.asarray(function(counts), float)
+    try:
+        values = np.asarray(function(counts), float)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{name} failed: {error} The counts may be arrays, so use NumPy rather than if or max."
+        ) from error
     if (outside := values[(values < lowest - _ROUNDING) | (values > highest + _ROUNDING)]).size:
         raise InputError(
             f"{name} gave {outside[0]:g}, outside its bounds of {lowest:g} to {highest:g}. "

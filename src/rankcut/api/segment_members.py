@@ -26,6 +26,7 @@ from rankcut.words.verdicts import joined
 
 # With more segments than this, each is compared with the one whose smaller class is largest.
 _MOST_FOR_ALL_PAIRS = 12
+_MOST_UNSCORED = 0.25
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -159,6 +160,18 @@ class SegmentMembers(Members):
         if self.models[1:] or self.reversed_models or not self.reversals:
             return words
         return f"{words} The score is clearly reversed in {joined(list(self.reversals))}."
+
+    def checks(self, cut: Cut | None) -> list[str]:
+        """Drift leaves out rows with no score, so a scoring job that failed would look stable."""
+        found = super().checks(cut)
+        for key, one in self.evaluations.items() if self.scored else ():
+            given = one.n_rows + one.n_omitted
+            if (lost := given - self.scored[key].n_rows) > _MOST_UNSCORED * given:
+                found.append(
+                    f"{self.label(key)}: {lost:,} of {text.plural(given, 'row')} have no score, "
+                    "and are left out of its drift and its other figures."
+                )
+        return found
 
     @cached
     def reversals(self) -> dict[str, str]:

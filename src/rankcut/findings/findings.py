@@ -1,5 +1,6 @@
 """Everything that a report says about a result, under one set of settings."""
 
+import re
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from numbers import Integral
@@ -32,6 +33,7 @@ _COMPARED = (*RANK_METRICS, "brier")
 # Rates are compared only at a cut that the user gave: two KS points are not alike.
 _COMPARED_AT_CUT = ("precision", "recall", "profit")
 _DRIFT_BINS = 10
+_MIDNIGHT = re.compile(r"[ T]00:00:00(\.0+)?$")
 
 
 class Findings(Frozen):
@@ -98,7 +100,7 @@ class Findings(Frozen):
             raise InputError("A reference needs segments: use rk.segments (--by in the command).")
         by_name = {members.name_of(part): part for part in members.parts}
         for printed, part in by_name.items():
-            if name in (part, printed) or (
+            if name in (part, printed, _MIDNIGHT.sub("", printed)) or (
                 isinstance(part, tuple) and name == ",".join(map(str, part))
             ):
                 return part

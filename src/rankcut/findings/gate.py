@@ -103,6 +103,9 @@ def parse(written: str, models: list[str], *, has_segments: bool) -> Requirement
     if field == "p_value" and not is_difference:
         raise InputError(f"In {written!r}, p_value needs a difference: NEW-OLD:METRIC.")
     limit = text.read_number(found["limit"])
+    is_share = found["metric"] != "psi" and lookup(found["metric"]).is_share
+    if is_share and limit > 1 and found["comparison"].startswith("<"):
+        raise InputError(f"{written!r} cannot fail, as a share is at most 1. Write 5% or 0.05.")
     return Requirement(written, subjects, found["metric"], field, found["comparison"], limit)
 
 
@@ -137,6 +140,8 @@ def judge(requirement: Requirement, findings: Findings) -> Iterator[Outcome]:
 def _estimate(name: str, models: tuple[str, ...], findings: Findings) -> tuple[str, Estimate]:
     """What a requirement is judged on, and whose it is."""
     subject = " minus ".join(models)
+    if name == "psi" and len(findings.members.parts) == 1:
+        return subject, Estimate(math.nan, reason="there is only one segment")
     if name == "psi":
         drift = {one.name: findings.drift[one.key] for one in findings.segments(subject)}
         worst = max(drift, key=lambda part: (math.isnan(drift[part].value), drift[part].value))

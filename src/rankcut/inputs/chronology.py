@@ -17,6 +17,7 @@ _MONTH_NUMBERS = {"sept": 9} | {
 }
 _FIELD = re.compile(rf"\d+|(?<![a-z])(?:{'|'.join(_MONTH_NUMBERS)})(?![a-z])")
 _TIME = re.compile(r"[ t,]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?(?:z|[+-]\d\d:?\d*)?$")
+_MONTH_AND_YEAR = re.compile(r"^(0[1-9]|1[0-2])(20\d\d)$")
 _LONGEST = 60
 
 Moment = tuple[float, ...]
@@ -32,6 +33,7 @@ class _Written:
             hour, minute, second, half = found.groups()
             hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
             words, self.time = words[: found.start()], (hours, int(minute), float(second or 0))
+        words = _MONTH_AND_YEAR.sub(r"\1/\2", words)
         fields = _FIELD.findall(words)
         self.frame = _FIELD.sub("#", words)
         self.numbers = [_MONTH_NUMBERS.get(field) or int(field) for field in fields]
@@ -103,7 +105,15 @@ def _readings(
     if len({one.frame for one in dated}) > 1 or len({len(one.shape) for one in dated}) > 1:
         return []
     periods = _periods(dated)
+    if periods and dated[0].shape == "nM" and _look_like_years([one.numbers[0] for one in dated]):
+        by_year: list[Moment] = [tuple(one.numbers) for one in dated]
+        return {"ymd": [by_year], None: [periods, by_year]}.get(date_order, [periods])
     return [periods] if periods else []
+
+
+def _look_like_years(numbers: list[int]) -> bool:
+    """Days run from 1 and over most of a month, which years of two digits do not."""
+    return min(numbers) > 12 and max(numbers) - min(numbers) < 12
 
 
 def _periods(dated: list[_Written]) -> list[Moment] | None:
@@ -122,12 +132,12 @@ def _periods(dated: list[_Written]) -> list[Moment] | None:
             if frame == "#.#" and not all(1 <= n[0] <= 12 for n in numbers)
             else [n[::-1] for n in numbers]
         )
-    if shapes == {"Mn"} or (shapes == {"nn"} and frame.startswith(("#/#", "q#"))):
-        # Days run from 1 and over most of a month, which years of two digits do not.
-        last = [one.numbers[1] for one in dated]
-        return (
-            [n[::-1] for n in numbers] if min(last) > 12 and max(last) - min(last) < 12 else numbers
-        )
+    is_month_first = frame == "#-#" and all(1 <= n[0] <= 12 for n in numbers)
+    if shapes == {"Mn"} or (
+        shapes == {"nn"} and (is_month_first or frame.startswith(("#/#", "q#")))
+    ):
+        are_years = _look_like_years([one.numbers[1] for one in dated])
+        return [n[::-1] for n in numbers] if are_years else numbers
     return [n[::-1] for n in numbers] if shapes == {"nM"} else None
 
 

@@ -20,7 +20,9 @@ def bad_values(name: str, rule: str, value: object, where: str = "") -> InputErr
 
 
 def no_rows() -> InputError:
-    return InputError("There are no rows to evaluate: all are absent, omitted or of zero weight.")
+    return InputError(
+        "There are no rows to evaluate: none has a label, a score and a weight above zero."
+    )
 
 
 def table_changed() -> InputError:

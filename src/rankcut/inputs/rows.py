@@ -138,7 +138,7 @@ def read_rows(request: Request, locate: Callable[[int], str] = position) -> Rows
     column, name = reader.column(request.label, "y_true")
     is_positive, unlabelled, labels = outcomes(column, request.pos_label)
     if unlabelled is not None:
-        reader.missing[name] = unlabelled
+        reader.missing[label := name] = unlabelled
     scores, unscored = {}, {}
     for model, values in request.scores.items():
         role = f"The score {model!r}" if len(request.scores) > 1 else "y_score"
@@ -160,6 +160,9 @@ def read_rows(request: Request, locate: Callable[[int], str] = position) -> Rows
         return rows
     if not keep.any():
         raise refusals.no_rows()
+    if unlabelled is not None:
+        others = (mask for name, mask in reader.missing.items() if name != label)
+        unlabelled = unlabelled & ~np.logical_or.reduce([*others, np.zeros_like(unlabelled)])
     dropped = _dropped(rows.take(np.flatnonzero(~keep)), unlabelled, unscored)
     return rows.take(np.flatnonzero(keep))._replace(
         left_out=dropped.counted(), dropped=None if by is None else dropped

@@ -90,7 +90,10 @@ class Cut:
         if (self.beta is not None) != (self.maximize == "fbeta"):
             raise InputError('beta and maximize="fbeta" go together: give both or neither.')
         if self.maximize is not None and self.maximize not in aims():
-            raise InputError(f"Cannot maximize {self.maximize!r}. Use one of: {', '.join(aims())}.")
+            raise InputError(
+                f"Cannot maximize {self.maximize!r}. Use a metric of a cut in which higher is "
+                f"better: {', '.join(aims())}."
+            )
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -163,7 +166,9 @@ def aims() -> dict[str, Metric]:
 
 def _check_number(name: str, value: Any) -> None:
     if not isinstance(value, Real) or isinstance(value, bool) or math.isnan(value):
-        raise InputError(f"{name} must be a number, not {value!r}.")
+        is_point = hasattr(value, "threshold")
+        given = "a point. Pass its .threshold or its .cut" if is_point else repr(value)
+        raise InputError(f"{name} must be a number, not {given}.")
     number = float(value)
     if name == "confidence" and not 0 < number < 1:
         raise InputError(f"confidence must be between 0 and 1, such as 0.95, not {value}.")

@@ -69,7 +69,7 @@ class Metric:
         """Writes a value of this metric as people read it."""
         if self.is_share:
             return partial(text.percent, decimals=1)
-        return text.count if self.name in CELLS else text.number
+        return text.count if self.name in (*CELLS, "profit") else text.number
 
 
 RANK_METRICS = ("roc_auc", "gini", "average_precision", "ks")

@@ -6,6 +6,8 @@ from typing import Any
 # Private, but a threshold tuner takes no other kind of scorer.
 from sklearn.metrics._scorer import _Scorer
 
+from rankcut.metrics.registry import METRICS, Metric
+
 
 class SearchScorer(_Scorer):  # type: ignore[misc]
     """Calls ``of_model(estimator, X, y, **arguments)``.
@@ -20,9 +22,17 @@ class SearchScorer(_Scorer):  # type: ignore[misc]
         of_labels: Callable[..., float],
         sign: int,
         arguments: dict[str, Any],
+        registered: list[Metric],
     ) -> None:
         super().__init__(of_labels, sign, arguments, ("decision_function", "predict_proba"))
         self._of_model = of_model
+        # A search's worker processes have not run the user's registrations.
+        self._registered = {metric.name: metric for metric in registered}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        for name, metric in self._registered.items():
+            METRICS.setdefault(name, metric)
 
     def _score(self, method_caller: Any, estimator: Any, X: Any, y_true: Any, **routed: Any) -> Any:
         # method_caller shares predictions between scorers, whichever class they were made for.

@@ -82,6 +82,7 @@ class Chart:
         self.options = self.measured.options
         self.band_options = replace(self.options, n_resamples=BAND_RESAMPLES)
         self.series, self.notes = series_of(self.measured.members, most)
+        self._styled = self.series  # a model keeps its style where another is left out
         if refuse:
             self._leave_out_refused(refuse)
         self._points = {} if at is None else points_of(self.measured.members, self.series, at)
@@ -132,7 +133,7 @@ class Chart:
             self._explain(reasons)
 
     def index(self, one: Series) -> int:
-        return self._first_style + self.series.index(one)
+        return self._first_style + self._styled.index(one)
 
     def look(self, one: Series) -> style.Look:
         """The colour, dashes and width of a series' line."""

@@ -75,7 +75,7 @@ def segments(
     models = members.models[: MOST_SERIES if members.parts else 1]
     most = min(_MOST_ROWS, _MOST_MARKS // len(models))
     if isinstance(ax, Axes) and not isinstance(ax.figure, SingleChart):
-        most = min(most, max(int(layout.size_of(ax)[1] / (12 + 4 * len(models))) - 2, 2))
+        most = min(most, max(int(layout.size_of(ax)[1] / (12 + 3 * len(models))) - 2, 2))
     rows, notes = _rows(measured, models, asked, most)
     ax = layout.axes_or_new(ax)
     layout.grow(ax, max(len(rows) * (12 + 7 * len(models)), 80) - layout.size_of(ax)[1])

@@ -229,8 +229,10 @@ def _drift(findings: Findings) -> str:
         key: one.value for key, one in findings.drift.items() if key.part != findings.reference
     }
     keys = sorted(drift, key=lambda key: -drift[key] if drift[key] >= 0 else -math.inf)
+    whose = {model: f"for {model} " * (len(findings.models) > 1) for model in findings.models}
     shown = "; ".join(
-        f"{text.index(drift[key])} for {members.label(key)}" for key in keys[:_MOST_DRIFTS]
+        f"{text.index(drift[key])} {whose[key.model]}in {members.name_of(key.part)}"
+        for key in keys[:_MOST_DRIFTS]
     )
     rest = f"; {len(keys) - _MOST_DRIFTS:,} more are no larger" * (len(keys) > _MOST_DRIFTS)
     return f"Drift (PSI) from {members.name_of(findings.reference)}: {shown}{rest}."

@@ -101,8 +101,9 @@ def _figure_size(shape: tuple[float, float] | None, references: bool) -> tuple[f
 
 def _full_at(members: list[Evaluation], grids: list[Array]) -> float:
     """The rate that fills a square: under 1 where even the richest would be a sliver."""
-    richest = max(*(rates.max() for rates in grids), *(4 * one.prevalence for one in members))
-    if not 0 < richest <= 0.2 or len(grids[0]) == members[0].n_rows:
+    least = max(4 * one.prevalence for one in members)
+    richest = max(least, *(rates.max() for rates in grids))
+    if not (0 < richest <= 0.5 and least <= 0.2) or len(grids[0]) == members[0].n_rows:
         return 1.0
     power = 10.0 ** math.floor(math.log10(richest))
     return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= richest)

@@ -105,6 +105,8 @@ class Content:
 
     def _comparison(self) -> Section:
         between, listings = self._findings.between_models, []
+        if self._findings.members.are_repeats and not self._findings.shown.is_placeholder:
+            listings.append(tables.mean_rates(self._findings))
         if between and not between.refusal:  # the verdict gives that
             listings.append(tables.differences(between))
         if swaps := self._findings.swaps:

@@ -95,6 +95,12 @@ class Stops:
         return f"{self.code}.at({f'float({threshold!r})' if 'inf' in threshold else threshold})"
 
     @property
+    def rule(self) -> str:
+        """The Python that chooses that cut, whose intervals include the choosing."""
+        arguments = (f"{name}={value!r}" for name, value in self.member.point.cut.arguments.items())
+        return f"{self.code}.at({', '.join(arguments)})" * self.member.point.is_chosen
+
+    @property
     def listing(self) -> Listing:
         """Every stop, for download."""
         rounded = {

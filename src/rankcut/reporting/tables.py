@@ -19,15 +19,25 @@ _percent = partial(text.percent, decimals=1)
 _times = partial(text.number, decimals=2)
 
 
-def metrics(findings: Findings) -> Listing:
-    """A row per metric and a column per model, and beside them any bound on the grid's error."""
-    found = {name: model.metrics for name, model in findings.models.items()}
+def _by_model(found: Mapping[str, Mapping[str, Estimate]]) -> tuple[list[str], list[ListedColumn]]:
+    """The metrics' names, and a row for each with a column per model."""
     names = list(dict.fromkeys(name for some in found.values() for name in some))
     columns = [ListedColumn("Metric", [METRICS[name].label for name in names])]
     for model, some in found.items():
         values = [some.get(name, "does not apply") for name in names]
         shows = [METRICS[name].show for name in names]
         columns.append(ListedColumn(model if len(found) > 1 else "Value", values, shows))
+    return names, columns
+
+
+def mean_rates(findings: Findings) -> Listing:
+    columns = _by_model({name: model.rates for name, model in findings.models.items()})[1]
+    return Listing("Means over the folds, at the starting cut", "rates", columns)
+
+
+def metrics(findings: Findings) -> Listing:
+    """With any bound on the grid's error beside them."""
+    names, columns = _by_model({name: model.metrics for name, model in findings.models.items()})
     bounds = [one.evaluation.error_bounds for one in findings.samples]
     if any(bounds):
         worst = [max((b[n] for b in bounds if n in b), default="") for n in names]

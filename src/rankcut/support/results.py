@@ -116,8 +116,6 @@ class Estimate:
             return show(self.value)
         if show is text.number and abs(self.value) < 0.01 and 0 < self.high - self.low < 0.001:
             show = "{:.3g}".format  # three decimals would show no interval at all
-        elif show is text.number and abs(self.value) >= 1000:
-            show = "{:z,.0f}".format  # an end such as 13.267 would read as thousands
         return f"{show(self.value)} ({show(self.low)} to {show(self.high)})"
 
 

@@ -53,7 +53,9 @@ def left_out_clause(left_out: LeftOut) -> str:
     if left_out.omitted:
         clause = f"; {text.plural(left_out.omitted, 'row')} with missing values omitted"
     if left_out.unlabelled:
-        clause += f" ({left_out.unlabelled:,} with no label)"
+        clause += (
+            f" ({left_out.unlabelled:,} lack{'s' * (left_out.unlabelled == 1)} only the label)"
+        )
     if left_out.weightless:
         clause += f"; {text.plural(left_out.weightless, 'row')} of zero weight left out"
     return clause

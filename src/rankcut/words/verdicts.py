@@ -50,14 +50,19 @@ def verdict_text(
     many = len(tested) > 1
     strongest = min(tested, key=lambda one: (one.p_adjusted, one.estimate.p_value))
     evidence = _evidence(metric, values, strongest, many)
+    # Where each met only a reference, nothing is known of how they differ among themselves.
+    reference = strongest.second if many and len({one.second for one in tested}) == 1 else None
     if not strongest.is_clear:
         met = {name for one in tested for name in one[:2]}
         compared = [name for name in values if name in met]
         between = f"the {len(compared)} {noun}. The nearest" if many else joined(compared)
+        if reference is not None:
+            between = f"{reference} and any of the other {len(tested)} {noun}. The nearest"
         return f"There is no clear difference between {between}: {evidence}."
     if noun == "segments" or metric.higher_is_better is None:
         clear = sum(one.is_clear for one in tested)
-        count = f" in {clear} of {len(tested)} comparisons. The clearest" if many else ""
+        whom = f" from {reference}" * (reference is not None)
+        count = f"{whom} in {clear} of {len(tested)} comparisons. The clearest" if many else ""
         return f"The {noun} clearly differ{count}: {evidence}."
     defined = [name for name, value in values.items() if not math.isnan(value)]
     best = (max if metric.higher_is_better else min)(defined, key=values.__getitem__)

@@ -115,12 +115,10 @@ class Source:
             return condition
         return condition & (self.weight.is_null() | (self.weight != 0))
 
-    @property
-    def incomplete(self) -> nw.Expr:
-        needed = (
-            nw.col(r).is_null() for r, column in self.columns.items() if not column.is_segment
-        )
-        return nw.any_horizontal(needed, ignore_nulls=True)
+    def incomplete(self, *spared: str) -> nw.Expr:
+        """Whether a row lacks a value, in any role but those ``spared``."""
+        needed = (r for r, c in self.columns.items() if not c.is_segment and r not in spared)
+        return nw.any_horizontal((nw.col(role).is_null() for role in needed), ignore_nulls=True)
 
     def sums(self, *, money: bool = True) -> dict[str, nw.Expr]:
         """What to add up over each group, named as in `rankcut.core.scores`."""

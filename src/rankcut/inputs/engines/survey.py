@@ -71,7 +71,7 @@ def survey(source: Source) -> Survey:
         is_positive = nw.col(LABEL) == nw.lit(labels.positive)
     complete = frame = frame.with_columns(is_positive.alias(POSITIVE))
     if sum(found["kept"]) < (n_rows := sum(found["n_rows"])):
-        complete = frame.filter(source.counted(~source.incomplete))
+        complete = frame.filter(source.counted(~source.incomplete()))
     used, scored = {}, {}
     for model, role in score_roles(source.request).items():
         used[model] = _counted(found, complete, role, source.sums(), "kept")
@@ -108,11 +108,9 @@ def _segments(source: Source, found: Totals) -> dict[str, Values]:
 def _left_out(found: Totals) -> dict[str, LeftOut]:
     """By segment; under "" if there are none."""
     keys = found.get(SEGMENT, [""] * len(found[LABEL]))
-    parts: dict[str, list[tuple[int, int, int]]] = {key: [] for key in keys}
-    for key, label, omitted, weightless in zip(
-        keys, found[LABEL], found["omitted"], found["weightless"], strict=True
-    ):
-        parts[key].append((omitted, 0, weightless) if label is None else (0, omitted, weightless))
+    parts: dict[str, list[list[int]]] = {key: [] for key in keys}
+    for key, *counts in zip(keys, *(found[reason] for reason in LeftOut._fields), strict=True):
+        parts[key].append(counts)
     return {key: LeftOut.total(some) for key, some in parts.items()}
 
 
@@ -141,11 +139,12 @@ def _has_fraction(values: nw.Expr) -> nw.Expr:
 
 def _totals(source: Source, keys: list[str]) -> Totals:
     """Columns with an item for each label and segment."""
-    kept, omitted = source.counted(~source.incomplete), source.counted(source.incomplete)
+    kept, omitted = source.counted(~source.incomplete()), source.counted(source.incomplete())
     repeats = nw.col("counts").fill_null(1.0) if "counts" in source.columns else nw.lit(1.0)
     added = {
         "kept": kept.cast(nw.Int64),
-        "omitted": nw.when(omitted).then(repeats),
+        "unlabelled": nw.when(omitted & ~source.incomplete(LABEL)).then(repeats),
+        "incomplete": nw.when(omitted & source.incomplete(LABEL)).then(repeats),
         "weightless": nw.when(~(kept | omitted)).then(repeats),
     }
     highest: dict[str, nw.Expr] = {}
