@@ -39,6 +39,8 @@ def build_ranking(
     (positive, *of_positives), (negative, *of_negatives) = _sorted_classes(
         is_positive, scores, sums, carried
     )
+    if not carried:
+        return Ranking(positive, negative)
     by_class = list(zip(of_positives, of_negatives, strict=True))
     design = Design(rows=() if rows is None else by_class[0])
     if clusters is not None:

@@ -14,6 +14,7 @@ from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import measure
 from rankcut.metrics.needs import NO_ROWS
+from rankcut.metrics.rank import roc_auc
 from rankcut.metrics.registry import BOTH
 from rankcut.support import text
 from rankcut.support.results import Estimate
@@ -57,7 +58,7 @@ def _hard_labels(ranking: Ranking) -> str | None:
 
 def reversed_score(ranking: Ranking, among: int = 1) -> str | None:
     """``among`` is how many are checked at once, which makes each check stricter (Bonferroni)."""
-    if not measure("roc_auc").of(ranking) < 0.5:
+    if not (all(map(len, ranking.classes)) and roc_auc(ranking.finest) < 0.5):
         return None
     if (
         among > 1
