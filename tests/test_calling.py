@@ -86,17 +86,15 @@ def test_a_registered_metric_is_unbounded_unless_it_says():
         EV.interval("cost", at=0.5)
 
 
-def test_a_scorer_takes_a_registered_metric_to_other_processes():
-    @rk.register_metric
-    def caught(counts):
-        return counts.tp - counts.fp
-
-    scoring = rk.scorer("recall", at=rk.Cut(maximize="caught"))
-    here, there = (
-        cross_val_score(LogisticRegression(), SCORES[:, None], Y, scoring=scoring, n_jobs=n_jobs)
-        for n_jobs in (1, 2)
-    )
-    assert here.tolist() == there.tolist()
+def test_a_scorer_takes_a_metric_to_other_processes_as_last_registered():
+    for cost in (1, 9):
+        rk.register_metric(lambda counts, cost=cost: counts.tp - cost * counts.fp, name="caught")
+        scoring = rk.scorer("recall", at=rk.Cut(maximize="caught"))
+        here, there = (
+            cross_val_score(LogisticRegression(), SCORES[:, None], Y, scoring=scoring, n_jobs=jobs)
+            for jobs in (1, 2)
+        )
+        assert here.tolist() == there.tolist()
 
 
 def test_a_metric_that_cannot_take_arrays_is_named():

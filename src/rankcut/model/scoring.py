@@ -87,14 +87,8 @@ def scorer(
     given = {"at": at, "pos_label": pos_label, "prevalence": prevalence, "payoff": payoff}
     arguments = {name: value for name, value in given.items() if value is not None}
     sign = 1 if asked.metric.higher_is_better else -1
-    used = [asked.metric, asked.cut.aim] if asked.cut else [asked.metric]
-    made = SearchScorer(
-        of_model,
-        of_labels,
-        sign,
-        {"metric": metric, **arguments, **options},
-        [one for one in used if one.is_users],
-    )
+    used = [asked.metric.name, asked.cut.aim.name] if asked.cut else [asked.metric.name]
+    made = SearchScorer(of_model, of_labels, sign, {"metric": metric, **arguments, **options}, used)
     with config_context(enable_metadata_routing=True):
         return made.set_score_request(sample_weight=True)
 
