@@ -1,6 +1,6 @@
 """Which columns make the segments, and the segments' names and order."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,27 @@ class SegmentColumn(NamedTuple):
 
     title: str
     order: Sequence[Any] | None = None
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+class SegmentKeys(NamedTuple):
+    """``key`` turns a value from a file or an engine, other than null, into its segment's key.
+
+    No two values share a key. Segments stand in the order of their values, or in that of
+    ``order``, which lists such values and may list absent ones.
+    """
+
+    key: Callable[[Any], Hashable] = _unchanged
+    order: Sequence[Any] | None = None
+
+    def in_order(self, values: Iterable[Any]) -> list[Hashable]:
+        """The keys of these values, in the order of their segments."""
+        places = {value: place for place, value in enumerate(self.order or ())}
+        ordered = sorted(values, key=lambda value: (places.get(value, len(places)), value))
+        return list(map(self.key, ordered))
 
 
 class SegmentCodes(NamedTuple):

@@ -58,7 +58,9 @@ def aggregate(source: Source, found: Survey, budget: Budget) -> Dataset:
 
 
 def _names(source: Source, found: Iterable[Values]) -> dict[Values, Hashable]:
-    by = [SegmentColumn(source.columns[r].title, one.order) for r, one in source.codings.items()]
+    by = [
+        SegmentColumn(source.columns[r].title, one.order) for r, one in source.segment_keys.items()
+    ]
     return segment_names(found, by, source.request.date_order)
 
 

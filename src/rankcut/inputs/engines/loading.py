@@ -50,9 +50,9 @@ def _segments(source: Source, found: Survey, keys: Array) -> dict[str, Categorie
         raise refusals.table_changed() from None
     by_role = {}
     by_column = zip(*found.segments.values(), strict=True)
-    for (role, coding), values in zip(source.codings.items(), by_column, strict=True):
-        distinct = list(coding.order or dict.fromkeys(one for one in values if one is not None))
+    for (role, keyed), values in zip(source.segment_keys.items(), by_column, strict=True):
+        distinct = list(keyed.order or dict.fromkeys(one for one in values if one is not None))
         places = {None: -1} | {value: place for place, value in enumerate(distinct)}
-        kind = OrderedCategories if coding.order else Categories
+        kind = OrderedCategories if keyed.order else Categories
         by_role[role] = kind(np.array([places[one] for one in values]).take(own), distinct)
     return by_role

@@ -1,8 +1,8 @@
 """A request's columns inside an engine, as narwhals expressions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import narwhals.stable.v2 as nw
 
@@ -11,6 +11,7 @@ from rankcut.inputs.columns import not_single
 from rankcut.inputs.engines.backends import Backend
 from rankcut.inputs.named import named_columns, segment_roles, wrong_type
 from rankcut.inputs.request import Request
+from rankcut.inputs.segments import SegmentKeys
 from rankcut.support.results import Array
 
 Frame = nw.LazyFrame[Any]
@@ -18,13 +19,6 @@ Frame = nw.LazyFrame[Any]
 LABEL = "label"
 SEGMENT = "segment"
 POSITIVE = "positive"
-
-
-class SegmentCoding(NamedTuple):
-    """From what an engine returns to the segment as a data frame has it, and their given order."""
-
-    decode: Callable[[Any], Any] = lambda value: value
-    order: Sequence[Any] | None = None
 
 
 class Source:
@@ -41,7 +35,7 @@ class Source:
         self.frame = frame.select(
             self._typed(role, dtype).alias(role) for role, dtype in schema.items()
         )
-        self.codings = {role: self._coding(schema[role]) for role in self.segment_roles}
+        self.segment_keys = {role: self._keys(schema[role]) for role in self.segment_roles}
 
     def _typed(self, role: str, dtype: Any) -> nw.Expr:
         column, values = self.columns[role], nw.col(role)
@@ -76,16 +70,16 @@ class Source:
                 return dtype
         return nw.Float64
 
-    def _coding(self, dtype: Any) -> SegmentCoding:
+    def _keys(self, dtype: Any) -> SegmentKeys:
         if dtype == nw.Enum:
-            return SegmentCoding(order=dtype.categories)
+            return SegmentKeys(order=dtype.categories)
         if dtype == nw.Datetime:
-            return SegmentCoding(partial(_timestamp, dtype.time_zone))
+            return SegmentKeys(partial(_timestamp, dtype.time_zone))
         if dtype == nw.Duration and not self.backend.writes_durations:
             import pandas as pd
 
-            return SegmentCoding(partial(pd.Timedelta, unit=dtype.time_unit))
-        return SegmentCoding()
+            return SegmentKeys(partial(pd.Timedelta, unit=dtype.time_unit))
+        return SegmentKeys()
 
     def rows(self, frame: Frame) -> Sequence[Sequence[Any]]:
         return self.backend.rows(frame.to_native())

@@ -99,8 +99,8 @@ def _counted(
 
 def _segments(source: Source, found: Totals) -> dict[str, Values]:
     decoded = (
-        [None if value is None else coding.decode(value) for value in found[role]]
-        for role, coding in source.codings.items()
+        [None if value is None else keyed.key(value) for value in found[role]]
+        for role, keyed in source.segment_keys.items()
     )
     return dict(zip(found.get(SEGMENT, ()), zip(*decoded, strict=True), strict=True))
 

@@ -6,11 +6,11 @@ import duckdb
 
 from rankcut.inputs import refusals
 from rankcut.inputs.files import labels, numbers, segments
-from rankcut.inputs.files.segments import SegmentKeys
 from rankcut.inputs.files.session import Session, literal
 from rankcut.inputs.files.table import SUSPECT, Columns, Declared, FileTable, trimmed
 from rankcut.inputs.named import Column, wrong_type
 from rankcut.inputs.request import Labels
+from rankcut.inputs.segments import SegmentKeys
 
 _FIRST_ROWS = 100_000
 _MOST_SPELLINGS = 1000

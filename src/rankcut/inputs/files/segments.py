@@ -1,8 +1,8 @@
 """A file's segments under the keys, and in the order, that its data frame would give them."""
 
 import datetime
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Hashable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,33 +11,12 @@ from rankcut.inputs.files.labels import as_written
 from rankcut.inputs.files.session import Session
 from rankcut.inputs.files.table import Declared, FileTable, tidy
 from rankcut.inputs.request import MAX_SEGMENTS, MISSING_SEGMENT
-from rankcut.inputs.segments import SegmentColumn, segment_names
+from rankcut.inputs.segments import SegmentColumn, SegmentKeys, segment_names
 
 Member = TypeVar("Member")
 
 _IS_NUMERAL, _IS_WORD = 1, 2
 _TRUTH = ({"True", "False"}, {"true", "false"})
-
-
-def _unchanged(value: Any) -> Any:
-    return value
-
-
-class SegmentKeys(NamedTuple):
-    """``key`` turns a value of the clean column, other than null, into its segment's key.
-
-    No two values share a key. Segments stand in the order of their values, or in that of
-    ``order``, which lists values of the clean column and may list absent ones.
-    """
-
-    key: Callable[[Any], Hashable] = _unchanged
-    order: list[Any] | None = None
-
-    def in_order(self, values: Iterable[Any]) -> list[Hashable]:
-        """The keys of these values, in the order of their segments."""
-        places = {value: place for place, value in enumerate(self.order or ())}
-        ordered = sorted(values, key=lambda value: (places.get(value, len(places)), value))
-        return list(map(self.key, ordered))
 
 
 def rekeyed(
