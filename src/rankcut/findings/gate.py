@@ -92,8 +92,9 @@ def parse(written: str, models: list[str], *, has_segments: bool) -> Requirement
         )
     subjects = _subjects(found["models"], models)
     field, is_difference = found["field"] or "value", len(subjects[0]) == 2
+    is_share = False
     if found["metric"] != "psi":
-        lookup(found["metric"])
+        is_share = lookup(found["metric"]).is_share
     elif not has_segments:
         raise InputError(
             "A requirement on psi needs segments: use rk.segments (--by in the command)."
@@ -103,7 +104,6 @@ def parse(written: str, models: list[str], *, has_segments: bool) -> Requirement
     if field == "p_value" and not is_difference:
         raise InputError(f"In {written!r}, p_value needs a difference: NEW-OLD:METRIC.")
     limit = text.read_number(found["limit"])
-    is_share = found["metric"] != "psi" and lookup(found["metric"]).is_share
     if is_share and limit > 1 and found["comparison"].startswith("<"):
         raise InputError(f"{written!r} cannot fail, as a share is at most 1. Write 5% or 0.05.")
     return Requirement(written, subjects, found["metric"], field, found["comparison"], limit)
