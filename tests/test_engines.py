@@ -15,7 +15,7 @@ from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
 import rankcut as rk
 from rankcut.inputs.engines import budget, counting
 
-BOUNDED = ("roc_auc", "gini", "ks")
+BOUNDED = ("roc_auc", "gini", "average_precision", "ks")
 
 
 @pytest.fixture(params=["duckdb", "polars"])
@@ -52,6 +52,26 @@ def sample(n, seed=0):
 
 def sigmoid(values):
     return 1 / (1 + np.exp(-values))
+
+
+def two_models(n, seed=0):
+    """Rows in clusters of about four, which share much of their risk and of b's advantage."""
+    rng = np.random.default_rng(seed)
+    ids = rng.integers(n // 4, size=n)
+    shared, hidden = rng.normal(size=(2, n // 4))[:, ids]
+    z = shared + 0.5 * rng.normal(size=n)
+    y = z + hidden + 0.3 * rng.normal(size=n) > 1
+    a, b = (sigmoid(z + k * hidden + 0.5 * rng.normal(size=n) - 1) for k in (0, 0.3))
+    columns = {"y": y, "a": a, "b": b, "id": ids, "few": (hidden * 4).round().astype(int)}
+    columns |= {"part": rng.integers(3, size=n), "w": rng.choice([0.5, 1, 3], n)}
+    return pa.table(columns | {"amount": rng.lognormal(3, 1, n), "n": rng.integers(1, 4, n)})
+
+
+def assert_close(found, expected, tolerance):
+    """The same value, and a standard error and a width within a share of those in memory."""
+    assert found.value == pytest.approx(expected.value, rel=1e-9)
+    assert found.se == pytest.approx(expected.se, rel=tolerance)
+    assert found.high - found.low == pytest.approx(expected.high - expected.low, rel=tolerance)
 
 
 def assert_same(found, expected):
@@ -179,15 +199,20 @@ class TestEveryEngine:
             assert (ours.value, ours.se) == pytest.approx((theirs.value, theirs.se), rel=1e-9)
         assert found["a"].left_out == expected["a"].left_out
 
-    def test_one_that_does_not_fit_is_refused_them(self, engine, room):
-        room(100)
-        table = pa.table({"y": [0, 1, 0, 1], "a": [1, 2, 3, 4], "b": [1, 3, 2, 4]})
-        both = rk.compare("y", ["a", "b"], data=engine(table))
-        assert both["b"].metric("roc_auc") == 1
-        with pytest.raises(rk.NotApplicableError, match="needs the rows"):
-            both.difference("roc_auc", "a", "b")
-        with pytest.raises(rk.NotApplicableError, match="Clusters need the rows"):
-            rk.evaluate("y", "a", data=engine(table), cluster="b")
+    @pytest.mark.parametrize(("cluster", "tolerance"), [(None, 0.03), ("few", 0.02), ("id", 0.05)])
+    def test_one_that_does_not_fit_gets_them_too(self, engine, room, cluster, tolerance):
+        room(200_000)
+        table = two_models(30_000)
+        found, expected = (
+            rk.compare("y", ["a", "b"], data=data, cluster=cluster)
+            for data in (engine(table), table)
+        )
+        assert_close(found["a"].interval("roc_auc"), expected["a"].interval("roc_auc"), tolerance)
+        for name, at in (("roc_auc", None), ("recall", 0.3)):
+            ours, theirs = (both.difference(name, "a", "b", at=at) for both in (found, expected))
+            assert_close(ours, theirs, tolerance)
+        swaps = (both.swap_set("a", "b", at=0.3) for both in (found, expected))
+        np.testing.assert_allclose(*swaps)
 
     def test_a_grid_is_refined_around_ties_and_keeps_losses_exact(self, engine, room):
         room(110_000)

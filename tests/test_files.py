@@ -272,7 +272,7 @@ def test_pairs_clusters_and_payoffs_match_memory():
     assert found["champion"].at(0.1).profit == expected["champion"].at(0.1).profit
 
 
-def test_a_large_file_is_gridded_unless_its_rows_are_needed(tmp_path):
+def test_a_large_file_is_gridded(tmp_path):
     rng = np.random.default_rng(0)
     y = rng.random(700_000) < 0.2
     scores = (rng.normal(size=len(y)) + y).astype(np.float32)
@@ -283,8 +283,6 @@ def test_a_large_file_is_gridded_unless_its_rows_are_needed(tmp_path):
     assert exact._ranking.positive.scores.dtype == np.float32
     error = abs(found.metric("roc_auc") - exact.metric("roc_auc"))
     assert error <= found.error_bounds["roc_auc"] < 1e-4
-    with pytest.raises(rk.LimitError, match=r"Clusters need the rows.*--memory-limit"):
-        rk.evaluate("y", "s", data=file, cluster="s")
 
 
 def test_memory_limits():

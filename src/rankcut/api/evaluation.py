@@ -14,6 +14,7 @@ from rankcut.errors import InputError, NotApplicableError, warn
 from rankcut.inference.intervals import intervals
 from rankcut.inference.options import IntervalOptions
 from rankcut.inputs.request import Labels, LeftOut, Unmatched
+from rankcut.metrics.bounds import error_bounds
 from rankcut.metrics.cut import At, as_cut
 from rankcut.metrics.measure import measure, measures, summary_names
 from rankcut.metrics.needs import NO_ROWS, absent_class
@@ -116,7 +117,7 @@ class Evaluation(Displayed, Frozen):
     @property
     def error_bounds(self) -> dict[str, float]:
         """The most that grouping scores on a grid can have moved a metric; empty when exact."""
-        return dict(self._ranking.error_bounds)
+        return dict(error_bounds(self._ranking))
 
     def metric(self, name: str, *, at: At | None = None, **options: Any) -> float:
         """The value of a metric.

@@ -1,6 +1,5 @@
 """The evaluations of a collection, and the inference that the way they relate allows."""
 
-import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -15,6 +14,7 @@ from rankcut.inference.intervals import all_limits
 from rankcut.inference.limits import Limits
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resolving import resolve_measure
+from rankcut.metrics.bounds import error_bound
 from rankcut.metrics.cut import ByModel, Cut
 from rankcut.metrics.measure import Measure, measures, summary_names
 from rankcut.metrics.needs import applies, require
@@ -226,10 +226,9 @@ class Members:
 
     def summary_columns(self, rows: Sequence[tuple[Key, Measure, Estimate]]) -> Table:
         """What a summary shows beside each estimate."""
-        if not any(one.error_bounds for one in self.evaluations.values()):
+        if not any(one._ranking.grid for one in self.evaluations.values()):
             return {}
-        bounds = (self.evaluation(k).error_bounds.get(m.metric.name, math.nan) for k, m, _ in rows)
-        return {"error_bound": list(bounds)}
+        return {"error_bound": [error_bound(self.ranking(key), asked) for key, asked, _ in rows]}
 
     def drift(self, options: DriftOptions, edges: Any) -> dict[Key, Drift]:
         raise NotApplicableError("The stability index compares segments: use rk.segments.")

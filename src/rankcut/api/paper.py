@@ -47,11 +47,7 @@ def paper_column(
             continue
         if name == THRESHOLD and cut and ranking:
             level = level_of(ranking, own_cut(cut))
-            nearby = (
-                ranking.neighbours(level)
-                if cut.threshold is None and not ranking.error_bounds
-                else ()
-            )
+            nearby = ranking.neighbours(level) if cut.threshold is None and not ranking.grid else ()
             cells.append(ranking.scale.written(level, *nearby))
             continue
         value, low, high = map(metric.show, (one.value, one.low, one.high))

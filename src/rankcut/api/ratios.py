@@ -44,15 +44,12 @@ def ratios_of(
         if found.reason or not below.value or (design.has_independent_rows and not are_paired):
             return found
         judged = [members.judged(key, asked) for key in keys]
-        if (
-            are_paired
-            and design.has_independent_rows
-            and asked.subject(judged[0][0]) is judged[0][0].scored
-        ):
-            return found  # unlabelled rows are not paired
-        found = combining.ratio(
-            above, below, combining.inflation(judged, [1, -found.value], options)
-        )
+        ranking = judged[0][0]
+        is_unpaired = asked.subject(ranking) is ranking.scored or not ranking.design.can_pair
+        if design.has_independent_rows and is_unpaired:  # as in a difference
+            return found
+        factor = combining.inflation(judged, [1, -found.value], options, same_rows=are_paired)
+        found = combining.ratio(above, below, factor)
         if not are_paired:
             return found
         return combining.as_wide_as_the_difference(

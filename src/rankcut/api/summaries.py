@@ -8,6 +8,7 @@ from rankcut.core.ranking import Ranking
 from rankcut.errors import ReversedScoreWarning, warn
 from rankcut.inference.intervals import intervals
 from rankcut.inference.options import IntervalOptions
+from rankcut.metrics.bounds import error_bound
 from rankcut.metrics.cut import At
 from rankcut.metrics.measure import Measure, measures, summary_names
 from rankcut.metrics.registry import lookup
@@ -43,9 +44,9 @@ def summary_of(
     options: IntervalOptions,
 ) -> "pd.DataFrame":
     names = summary_names(ranking, at_cut=at is not None) if names is None else names
-    found = announced(ranking, measures(names, at), options)
+    found = announced(ranking, asked := measures(names, at), options)
     table = {"metric": list(found), **estimate_columns(found.values())}
-    bounds = [ranking.error_bounds.get(lookup(name).name, math.nan) for name in found]
+    bounds = [error_bound(ranking, asked[name]) for name in found]
     if not all(map(math.isnan, bounds)):
         table["error_bound"] = bounds
     return frame(table, "metric", notes=sample_notes(ranking))

@@ -1,5 +1,6 @@
 """Bins of like weight, which neither split a tie nor hide its neighbours in it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, WEIGHT
 from rankcut.core.sorting import run_starts
 from rankcut.support.results import Array
+
+_TOP = 0.02
 
 
 class ScoreBins(NamedTuple):
@@ -73,3 +76,12 @@ def next_above(ranking: Ranking, scores: Array) -> Array:
         after = own.take(own.searchsorted(scores, "right"), mode="clip")
         following = np.where(after > scores, np.minimum(following, after), following)
     return following
+
+
+def near_the_top(ranking: Ranking, ratio: float) -> Array:
+    """Scores at ranks from the top that grow by ``ratio``. Precision changes fastest there."""
+    found = []
+    for part in ranking.classes:
+        steps = np.arange(math.log(part.n_rows * _TOP + 1, ratio))
+        found.append(part.at_ranks(part.n_rows - np.rint(ratio**steps)))
+    return np.unique(np.concatenate(found))

@@ -1,5 +1,6 @@
 """How the rows were drawn: which units are independent, and what the sample holds fixed."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -25,6 +26,7 @@ class Design:
 
     ``rows`` gives each entry's position in the input, and is kept only where models are paired.
     ``fixed_prevalence`` says that the ratio of the classes was given rather than sampled.
+    ``n_blocks`` is finite if the units were dealt into that many, and only those are known.
     """
 
     unit: ClassVar[str] = "row"
@@ -32,13 +34,18 @@ class Design:
 
     rows: ByClass = ()
     fixed_prevalence: bool = False
+    n_blocks: float = math.inf
+
+    @property
+    def can_pair(self) -> bool:
+        """Whether it can tell which of its rows are which of another model's."""
+        return bool(self.rows)
 
     def positions(self, purpose: str = "A paired comparison") -> ByClass:
         if not self.rows:
             raise NotApplicableError(
-                f"{purpose} needs the rows themselves, and only counts per score were read. Load "
-                "the label and the scores (or a random sample of the rows) into memory and compare "
-                "there; for a file, raise memory_limit (--memory-limit in the command)."
+                f"{purpose} needs the rows themselves, and only their totals were read. Load the "
+                "label and the scores into memory, or for a file raise memory_limit."
             )
         return self.rows
 
@@ -89,6 +96,10 @@ class ClusterDesign(Design):
     clusters: ByClass
     ids: Array | None = None
 
+    @property
+    def can_pair(self) -> bool:
+        return True
+
     def unit_counts(self, classes: Classes) -> tuple[int, int, int]:
         return self._counts
 
@@ -108,10 +119,7 @@ class ClusterDesign(Design):
         part = classes[side]
         if not len(part):
             return 1.0
-        starts = np.append(run_starts(part.scores), len(part))
-        above = part.above(starts)
-        ranks = (above[:-1] + above[1:] - part.total).repeat(np.diff(starts))
-        terms = part.column(WEIGHT) * (ranks if len(starts) > 2 else 1)
+        terms = part.column(WEIGHT) * centred_ranks(part)
         by_cluster = np.square(np.bincount(self.clusters[side], terms)).sum()
         return max(float(by_cluster / np.square(terms).sum()), 1.0)
 
@@ -126,3 +134,11 @@ class ClusterDesign(Design):
 
     def units(self, classes: Classes) -> list[tuple[Array, Any]]:
         return [(codes if self.ids is None else self.ids[codes], 1) for codes in self.clusters]
+
+
+def centred_ranks(part: ClassScores) -> Array:
+    """Of each entry within its class. Where all of them tie, ones."""
+    starts = np.append(run_starts(part.scores), len(part))
+    above = part.above(starts)
+    ranks = (above[:-1] + above[1:] - part.total).repeat(np.diff(starts))
+    return ranks if len(starts) > 2 else np.ones(len(part))

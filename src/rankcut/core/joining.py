@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from rankcut.core.bins import total_above
+from rankcut.core.counted import CountedDesign
 from rankcut.core.design import ClusterDesign, Design
-from rankcut.core.gridded import combined
 from rankcut.core.ranking import Ranking
 from rankcut.core.scale import ScoreScale
-from rankcut.core.scores import ClassScores
-from rankcut.core.sorting import sort_with_order
+from rankcut.core.scores import ClassScores, concatenated, in_order
 from rankcut.support.results import Array
 
 _GOLDEN = 0.6180339887498949
@@ -20,14 +19,18 @@ _GOLDEN = 0.6180339887498949
 
 def joined(rankings: Sequence[Ranking]) -> Ranking:
     rankings = [one for one in rankings if not one.is_empty] or rankings[:1]
-    design = rankings[0].design
     if len(rankings) == 1:
         return rankings[0]
-    if any(one.error_bounds for one in rankings) and design.has_independent_rows:
-        return combined(rankings)
-    classes, orders = zip(
-        *(_sorted([r.classes[side] for r in rankings]) for side in (0, 1)), strict=True
-    )
+    by_class = zip(*(one.classes for one in rankings), strict=True)
+    classes, orders = zip(*(in_order(concatenated(parts)) for parts in by_class), strict=True)
+    design = _design_of_all(rankings, orders)
+    return Ranking(classes[0], classes[1], design, rankings[0].scale, grid=rankings[0].grid)
+
+
+def _design_of_all(rankings: Sequence[Ranking], orders: Sequence[Array]) -> Design:
+    design, *others = (one.design for one in rankings)
+    if isinstance(design, CountedDesign):
+        return design.with_others(others, orders)
 
     def carried(by_ranking: Sequence[Sequence[Array]]) -> list[Array]:
         by_class = zip(*by_ranking, strict=True)
@@ -37,18 +40,10 @@ def joined(rankings: Sequence[Ranking]) -> Ranking:
 
     rows = carried([one.design.rows for one in rankings]) if design.rows else ()
     if design.has_independent_rows:
-        return Ranking(classes[0], classes[1], Design(rows=rows), rankings[0].scale)
+        return Design(rows=rows)
     units = carried([[ids for ids, _ in one.design.units(one.classes)] for one in rankings])
     ids, codes = np.unique(np.concatenate(units), return_inverse=True)
-    clustered = ClusterDesign(rows=rows, clusters=np.split(codes, [len(units[0])]), ids=ids)
-    return Ranking(classes[0], classes[1], clustered, rankings[0].scale)
-
-
-def _sorted(parts: Sequence[ClassScores]) -> tuple[ClassScores, Array]:
-    scores, order = sort_with_order(np.concatenate([part.scores for part in parts]))
-    names = set().union(*(part.sums for part in parts))
-    sums = {n: np.concatenate([part.column(n) for part in parts]).take(order) for n in names}
-    return ClassScores(scores, sums), order
+    return ClusterDesign(rows=rows, clusters=np.split(codes, [len(units[0])]), ids=ids)
 
 
 def aligned(rankings: Sequence[Ranking], levels: Sequence[Any], like: Design) -> Ranking:
@@ -62,7 +57,9 @@ def aligned(rankings: Sequence[Ranking], levels: Sequence[Any], like: Design) ->
     ]
     found = joined(own)
     design = replace(found.design, fixed_prevalence=like.fixed_prevalence)
-    return Ranking(found.positive, found.negative, design, found.scale)
+    if isinstance(design, CountedDesign):  # the engine does not know these scores
+        design = replace(design, place=None)
+    return found.drawn_as(design)
 
 
 def _from_the_cut(ranking: Ranking, level: Any, offset: float) -> Ranking:

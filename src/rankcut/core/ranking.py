@@ -1,6 +1,6 @@
 """Both classes' sorted scores: the one structure behind every number."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 from typing import Any, TypeVar
@@ -9,6 +9,7 @@ import numpy as np
 
 from rankcut.core.counts import Counts
 from rankcut.core.design import Design
+from rankcut.core.grid import GridBins
 from rankcut.core.placement import Placement
 from rankcut.core.scale import ScoreScale
 from rankcut.core.scores import IF_FLAGGED, IF_PASSED, WEIGHT, ClassScores
@@ -25,8 +26,8 @@ class Ranking:
     """The positives and the negatives of one model, whose scores share a dtype.
 
     Its scores, and the thresholds that its methods take, are levels of ``scale``.
-    ``error_bounds`` is empty unless scores were rounded down onto a grid; it then holds the most
-    that this can have moved each metric it names. ``origin`` is what a resample was drawn from.
+    With a ``grid``, each score is the lowest of its bin. ``origin`` is what a resample was drawn
+    from.
     ``finer`` holds the same rows under scores that order those whose probabilities saturate.
     In a segment whose labels are not all in, ``scored`` holds every row that has a score.
     """
@@ -40,7 +41,7 @@ class Ranking:
         design: Design = _INDEPENDENT,
         scale: ScoreScale = _PLAIN,
         *,
-        error_bounds: Mapping[str, float] | None = None,
+        grid: GridBins | None = None,
         origin: "Ranking | None" = None,
         finer: "Ranking | None" = None,
     ) -> None:
@@ -49,7 +50,7 @@ class Ranking:
         self.classes = (positive, negative)
         self.design = design
         self.scale = scale
-        self.error_bounds = error_bounds or {}
+        self.grid = grid
         self.origin = origin
         self.finer = finer
         self.placement: Placement = (
@@ -75,6 +76,10 @@ class Ranking:
         """Say what the scores of a ranking that was just built mean."""
         self.scale = scale or self.scale
         return self
+
+    def drawn_as(self, design: Design) -> "Ranking":
+        """The same rows under another design."""
+        return Ranking(self.positive, self.negative, design, self.scale, grid=self.grid)
 
     @property
     def finest(self) -> "Ranking":
@@ -126,7 +131,7 @@ class Ranking:
     def threshold_text(self, threshold: Any) -> str:
         """A threshold in as few digits as select the same rows. A grid hides which those are."""
         level = self.scale.level(threshold)
-        return self.scale.written(level, *() if self.error_bounds else self.neighbours(level))
+        return self.scale.written(level, *() if self.grid else self.neighbours(level))
 
     def counts_from(self, positive_index: Array, negative_index: Array) -> Counts:
         """The counts when each class is flagged from these entries up."""
@@ -228,7 +233,7 @@ class Ranking:
             self.negative.scaled(factor),
             replace(self.design, fixed_prevalence=fixed_prevalence),
             self.scale,
-            error_bounds=self.error_bounds,
+            grid=self.grid,
             finer=finer and finer.with_negatives_scaled(factor, fixed_prevalence=fixed_prevalence),
         )
 

@@ -138,6 +138,19 @@ class ClassScores:
         return ClassScores(self.scores, sums)
 
 
+def concatenated(parts: Sequence[ClassScores]) -> ClassScores:
+    """The entries of one part after another, which may leave their scores out of order."""
+    names = set().union(*(part.sums for part in parts))
+    sums = {name: np.concatenate([part.column(name) for part in parts]) for name in names}
+    return ClassScores(np.concatenate([part.scores for part in parts]), sums)
+
+
+def in_order(part: ClassScores) -> tuple[ClassScores, Array]:
+    """The entries sorted, and where each came from."""
+    scores, order = sort_with_order(part.scores)
+    return ClassScores(scores, {name: sums.take(order) for name, sums in part.sums.items()}), order
+
+
 def merged(parts: Sequence[ClassScores]) -> ClassScores:
     """The rows of all ``parts``, with one entry per distinct score."""
     if len(plain := [part.scores for part in parts if not part.sums]) > 1:
@@ -147,8 +160,6 @@ def merged(parts: Sequence[ClassScores]) -> ClassScores:
         counted = ClassScores(together, {}).pooled(starts, together.take(starts))
         if len(parts := [counted, *(part for part in parts if part.sums)]) == 1:
             return counted
-    scores, order = sort_with_order(np.concatenate([part.scores for part in parts]))
-    names = set().union(*(part.additive_names() for part in parts))
-    sums = {n: np.concatenate([part.column(n) for part in parts]).take(order) for n in names}
-    starts = run_starts(scores)
-    return ClassScores(scores, sums).pooled(starts, scores.take(starts))
+    found = in_order(concatenated(parts))[0]
+    starts = run_starts(found.scores)
+    return found.pooled(starts, found.scores.take(starts))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from rankcut.core.ranking import Ranking
-from rankcut.inference import scales, variance
+from rankcut.inference import pairing, scales, variance
 from rankcut.inference.limits import Limits
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import resample
@@ -20,15 +20,21 @@ Judged = tuple[Ranking, Measure]
 
 
 def inflation(
-    judged: Sequence[Judged], factors: Sequence[float], options: IntervalOptions
+    judged: Sequence[Judged],
+    factors: Sequence[float],
+    options: IntervalOptions,
+    *,
+    same_rows: bool = False,
 ) -> float:
     """How many times as large shared rows or clusters make a weighted sum's standard error."""
     rankings = [measure.subject(ranking) for ranking, measure in judged]
     resolved = [resolve_measure(*one) for one in judged]
-    if variance.is_analytic(resolved[0].rule):
-        joint, apart = variance.errors_of_a_sum(
-            zip(rankings, (one.fixed for one in resolved), factors, strict=True)
-        )
+    fixed, is_analytic = [one.fixed for one in resolved], variance.is_analytic(resolved[0].rule)
+    if same_rows:
+        pair = pairing.for_formulas if is_analytic else pairing.for_resampling
+        rankings = pair(rankings, pairing.levels_of(rankings, fixed))
+    if is_analytic:
+        joint, apart = variance.errors_of_a_sum(zip(rankings, fixed, factors, strict=True))
     else:
         draws = resample(
             rankings,

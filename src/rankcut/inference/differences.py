@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rankcut.core.ranking import Ranking
-from rankcut.inference import corrections, information, mcnemar, scales, variance
+from rankcut.inference import corrections, information, mcnemar, pairing, scales, variance
 from rankcut.inference.intervals import choose_method, limits, reach_of
 from rankcut.inference.limits import Limits, of_difference, symmetric
 from rankcut.inference.options import IntervalOptions
@@ -27,10 +27,8 @@ def difference(
     The two measures differ at most in their thresholds.
     """
     (first, second), measure = both, measures[0]
-    if paired:
-        first.design.positions()
-    # Unlabelled rows are not paired. Taking two models' shares as independent errs wide.
-    is_unpaired = not paired or measure.subject(first) is first.scored
+    # Taking two models as independent errs wide. Unlabelled rows are never paired.
+    is_unpaired = not (paired and first.design.can_pair) or measure.subject(first) is first.scored
     if is_unpaired and first.design.has_independent_rows:
         singles = limits(first, measure, options), limits(second, measures[1], options)
         return independent_difference(*singles, sizes=(first.n_rows, second.n_rows))
@@ -40,10 +38,13 @@ def difference(
     name, bounds = _PAIRED_NAMES.get(method, method), of_difference(measure.metric.bounds)
     if (reason := pair[0].reason or pair[1].reason) or not math.isfinite(value):
         return Limits(value, name, reason=reason or _INFINITE)
+    fixed = [one.fixed for one in pair]
+    levels = pairing.levels_of(rankings, fixed)
     if paired and method == "wilson" and mcnemar.applies(first, measure):
-        return mcnemar.paired_rates(rankings, [one.fixed for one in pair], value)
+        return mcnemar.paired_rates(pairing.for_formulas(rankings, levels), fixed, value)
     if method.startswith("bootstrap"):
-        draws = _resampled(rankings, pair, options, paired)
+        shared = pairing.for_resampling(rankings, levels) if paired else rankings
+        draws = _resampled(shared, pair, options, paired)
         with np.errstate(invalid="ignore"):
             gaps = draws[:, 0] - draws[:, 1]
         spread = variance.Spread(
@@ -53,7 +54,8 @@ def difference(
             return Limits(value, method, scales.percentiles(gaps), spread.se, bounds)
         name = "bootstrap-normal"
     else:
-        spread = variance.spread_of_difference(rankings, [one.fixed for one in pair])
+        shared = pairing.for_formulas(rankings, levels) if paired else rankings
+        spread = variance.spread_of_difference(shared, fixed)
     if method == "delong":
         return symmetric(value, name, spread.se, math.inf, bounds)
     df = min(

@@ -115,6 +115,7 @@ def degrees_of_freedom(ranking: Ranking, needs: tuple[Need, ...], *, paired: boo
     counts = unit_counts(ranking)
     needed = [n for name, n in zip(BOTH, counts, strict=False) if name in needs]
     df = corrections.degrees_of_freedom(size, min(needed, default=counts[2]) or 1)
+    df = min(df, ranking.design.n_blocks - 1)
     return math.inf if df > 1000 else df
 
 

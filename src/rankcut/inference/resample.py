@@ -5,8 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rankcut.core.bins import next_above
+from rankcut.core.counted import CountedDesign
 from rankcut.core.ranking import Ranking, memoized
 from rankcut.core.scores import COUNT, MONEY, ClassScores
+from rankcut.inference.coarse_sampler import CoarseSampler
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.samplers import BinSampler, UnitSampler
 from rankcut.support.progress import tracked
@@ -39,6 +42,13 @@ def usual_edges(ranking: Ranking) -> Array:
 
 
 @memoized
+def edges_for_probabilities(ranking: Ranking) -> Array:
+    """The usual ones, and one more so that no score is pooled down to 0."""
+    edges = usual_edges(ranking)
+    return np.union1d(edges, next_above(ranking, edges[edges == ranking.scale.certain[0]]))
+
+
+@memoized
 def _latest_pooled(ranking: Ranking) -> dict[bytes, Ranking]:
     return {}
 
@@ -62,12 +72,14 @@ def edges_at(ranking: Ranking, thresholds: Any) -> Array:
     return np.unique(np.concatenate(found))
 
 
-def edges_around(ranking: Ranking, threshold: Any) -> Array:
-    """Edges that trace the ranking and close in on single rows near ``threshold``."""
-    found = [usual_edges(ranking)]
+def edges_around(
+    ranking: Ranking, threshold: Any, others: Array | None = None, offsets: Array = _OFFSETS
+) -> Array:
+    """The usual edges, or ``others``, and those ``offsets`` rows to each side of a threshold."""
+    found = [usual_edges(ranking) if others is None else others]
     for part in ranking.classes:
         below = part.n_rows - part.above(int(part.first_flagged(threshold)), COUNT)
-        found.append(part.at_ranks(np.concatenate([below - _OFFSETS, below + _OFFSETS - 1])))
+        found.append(part.at_ranks(np.concatenate([below - offsets, below + offsets - 1])))
     return np.unique(np.concatenate(found))
 
 
@@ -100,10 +112,13 @@ def resample(
     binned_rankings = [ranking.pooled(some) for ranking, some in zip(rankings, edges, strict=True)]
     batches = spans(options.n_resamples, _BATCH)
     assigner, *generators = np.random.default_rng(options.rng).spawn(len(batches) + 1)
-    shared = paired or not rankings[0].design.has_independent_rows
-    sampler = (
-        UnitSampler(rankings, binned_rankings, assigner) if shared else BinSampler(binned_rankings)
-    )
+    design = rankings[0].design
+    sampler: BinSampler | UnitSampler | CoarseSampler
+    if design.has_independent_rows and not paired:
+        sampler = BinSampler(binned_rankings)
+    else:
+        kind = CoarseSampler if isinstance(design, CountedDesign) else UnitSampler
+        sampler = kind(rankings, binned_rankings, assigner)
     draw = sampler.split if left_out else sampler.draw
 
     def run(index: int) -> Any:

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankcut.core.bins import next_above
 from rankcut.core.ranking import Ranking
 from rankcut.inference import information
 from rankcut.inference.assurance import resolve
-from rankcut.inference.resample import edges_around, edges_at, usual_edges
+from rankcut.inference.resample import edges_around, edges_at, edges_for_probabilities, usual_edges
 from rankcut.metrics.calibration import ece_bins
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure
@@ -43,9 +42,8 @@ def edges_for(ranking: Ranking, resolved: Resolved) -> Array:
     if resolved.rule.cut is not None and resolved.fixed.cut is not None:
         chosen = resolved.rule.cut.threshold is None
         return (edges_around if chosen else edges_at)(ranking, resolved.fixed.level(ranking))
-    edges = usual_edges(ranking)
-    if "probability" in resolved.rule.metric.needs:  # so that no score is pooled down to 0
-        edges = np.union1d(edges, next_above(ranking, edges[edges == ranking.scale.certain[0]]))
+    is_probability = "probability" in resolved.rule.metric.needs
+    edges = (edges_for_probabilities if is_probability else usual_edges)(ranking)
     return (
         np.union1d(edges, ece_bins(ranking).edges) if resolved.rule.metric.name == "ece" else edges
     )

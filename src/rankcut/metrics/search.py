@@ -90,7 +90,7 @@ def choose_level(ranking: Ranking, cut: Cut) -> Any:
     """The level of a cut on the sample as it is: an observed score, or infinity."""
     if cut.threshold is not None:
         level = ranking.scale.level(cut.threshold)
-        if not ranking.error_bounds:
+        if not ranking.grid:
             return level
         # Between two grid points the counts are unknown, so move up to where they are exact.
         kept = ranking.neighbours(level)[1]

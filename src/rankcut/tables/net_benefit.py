@@ -6,7 +6,7 @@ import numpy as np
 
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError, warn
-from rankcut.inference import information, scales, unmet
+from rankcut.inference import information, pairing, scales, unmet
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import edges_at, resample, usual_edges
 from rankcut.metrics.needs import require_probabilities
@@ -37,6 +37,7 @@ def _standard_error(rankings: list[Ranking], risks: Array, options: IntervalOpti
         return _net_benefit(first, risks) - (_net_benefit(second, risks) if second else 0)
 
     edges = [edges_at(ranking, ranking.levels_of(risks)) for ranking in rankings]
+    rankings = pairing.for_resampling(rankings, None) if rankings[1:] else rankings
     found = resample(rankings, edges, statistic, options, paired=len(rankings) > 1, money=False)
     return scales.spread(found.draws)  # type: ignore[no-any-return]
 
@@ -82,7 +83,6 @@ def net_benefit_difference_table(
 ) -> Table:
     for ranking in (first, second):
         require_probabilities(ranking, "Net benefit")
-        ranking.design.positions()
     risks = _risks(thresholds)
     value = _net_benefit(first, risks) - _net_benefit(second, risks)
     half_width = _critical(first, options) * _standard_error([first, second], risks, options)

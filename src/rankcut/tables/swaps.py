@@ -7,6 +7,7 @@ import numpy as np
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import WEIGHT
 from rankcut.inference.assurance import level_of
+from rankcut.inference.pairing import by_row
 from rankcut.metrics.cut import Cut
 from rankcut.support.results import Array, Table
 
@@ -22,9 +23,8 @@ def _by_row(ranking: Ranking, values: list[Any]) -> Array:
     return spread.compress(present)
 
 
-def _flags_at_volume(ranking: Ranking, volume: float) -> Array:
+def _flags_at_volume(ranking: Ranking, volume: float, edge: Any) -> Array:
     """How much of each row is flagged: all or none, except pro rata in the tie at the edge."""
-    edge = ranking.thresholds_reaching(np.array([volume / ranking.total]))[0]
     above = sum(part.above(part.scores.searchsorted(edge, "right")) for part in ranking.classes)
     tied = ranking.counts_at(edge).flagged.item() - above
     part_of_tie = round(float(np.clip((volume - above) / tied, 0, 1)), 12)
@@ -38,7 +38,11 @@ def swap_table(
 ) -> Table:
     """The cut is made on ``second``; ``first`` then flags just as much."""
     volume = second.counts_at(level_of(second, cut)).flagged.item()
-    one, other = (_flags_at_volume(ranking, volume) for ranking in (first, second))
+    edges = [r.thresholds_reaching(np.array([volume / r.total]))[0] for r in (first, second)]
+    if each_row:
+        first.design.positions("Listing each row")
+    first, second = by_row((first, second), edges)
+    one, other = map(_flags_at_volume, (first, second), (volume, volume), edges)
     groups = {
         f"only {names[0]}": one * (1 - other),
         f"only {names[1]}": (1 - one) * other,
@@ -70,9 +74,11 @@ def swap_table(
 
 def agreement_table(names: tuple[str, str], rankings: list[Ranking], cuts: list[Cut]) -> Table:
     """For each class, the rows that both flag, that only one does, and that neither does."""
+    levels = list(map(level_of, rankings, cuts))
+    rankings = by_row(rankings, levels)
     first, second = (
-        _by_row(r, [np.arange(len(p)) >= p.first_flagged(level_of(r, cut)) for p in r.classes])
-        for r, cut in zip(rankings, cuts, strict=True)
+        _by_row(r, [np.arange(len(p)) >= p.first_flagged(level) for p in r.classes])
+        for r, level in zip(rankings, levels, strict=True)
     )
     classes = rankings[0].classes
     weight = _by_row(rankings[0], [part.column(WEIGHT) for part in classes])

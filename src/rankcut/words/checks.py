@@ -165,11 +165,7 @@ def _tie_at_the_top(ranking: Ranking) -> str | None:
     top = np.array([ranking.score_range[1]])
     rows, counts = total_at(ranking, top, COUNT)[0], ranking.counts_at(top)
     is_large = rows >= _FEW_TIED and counts.flagged[0] > 0.1 * ranking.positive.total
-    if (
-        not (is_large and counts.fp[0])
-        or ranking.error_bounds
-        or has_few_scores(ranking, _MOST_RATINGS)
-    ):
+    if not (is_large and counts.fp[0]) or ranking.grid or has_few_scores(ranking, _MOST_RATINGS):
         return None
     score = ranking.threshold_text(ranking.scale.threshold(top.item()))
     return (

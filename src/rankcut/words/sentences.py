@@ -7,10 +7,11 @@ from rankcut.core.ranking import Ranking
 from rankcut.core.scale import CLASS_NAMES
 from rankcut.inference.information import unit_counts
 from rankcut.inputs.request import Labels, LeftOut, Unmatched
+from rankcut.metrics.bounds import error_bounds
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.needs import not_probabilities
 from rankcut.metrics.probability import certain_rows
-from rankcut.metrics.registry import METRICS
+from rankcut.metrics.registry import HEADLINE_METRICS, METRICS
 from rankcut.support import text
 from rankcut.support.results import Estimate
 
@@ -69,7 +70,8 @@ def sample_sentence(
         f"{ranking.positive.n_rows:,} {text.printable(called)} ({text.printable(labels.positive)})",
     ]
     if not ranking.design.has_independent_rows:
-        parts[0] += f" in {text.plural(unit_counts(ranking)[2], 'cluster')}"
+        clusters = text.plural(unit_counts(ranking)[2], "cluster")
+        parts[0] += f" in {'about ' * (ranking.design.n_blocks < math.inf)}{clusters}"
     if ranking.design.fixed_prevalence:
         parts.append(f"restated for a prevalence of {rate}")
     else:
@@ -146,7 +148,8 @@ def sample_notes(ranking: Ranking) -> list[str]:
             "The probabilities saturate at 0 or 1, so ROC AUC, Gini, average precision, KS and "
             "their curves follow the model's decision_function, which still orders those rows."
         )
-    if ranking.error_bounds:
-        bounds = (f"{METRICS[n].label} by at most {b:.1e}" for n, b in ranking.error_bounds.items())
-        notes.append(f"Scores were grouped on a fine grid, which moves {', '.join(bounds)}.")
+    if ranking.grid:
+        bounds = error_bounds(ranking)
+        moved = (f"{METRICS[n].in_a_sentence} by at most {bounds[n]:.1e}" for n in HEADLINE_METRICS)
+        notes.append(f"Scores were grouped on a fine grid, which moves {', '.join(moved)}.")
     return notes

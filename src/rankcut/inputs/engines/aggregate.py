@@ -1,18 +1,20 @@
 """From a table in an engine to rankings."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 
+from rankcut.core.counted import CountedDesign, Place
 from rankcut.core.ranking import Ranking
-from rankcut.core.scale import ScoreScale
-from rankcut.errors import NotApplicableError
 from rankcut.inputs.columns import position_of
 from rankcut.inputs.engines.backends import Backend
+from rankcut.inputs.engines.blocks import Blocks
 from rankcut.inputs.engines.budget import Budget
 from rankcut.inputs.engines.counting import Counter
 from rankcut.inputs.engines.groups import OVERALL
 from rankcut.inputs.engines.loading import fetch_rows
+from rankcut.inputs.engines.recounting import Recounter, Table
 from rankcut.inputs.engines.source import Source
-from rankcut.inputs.engines.survey import Survey, survey
+from rankcut.inputs.engines.survey import Counted, Survey, survey
 from rankcut.inputs.memory import dataset_of
 from rankcut.inputs.named import named_columns
 from rankcut.inputs.request import Dataset, LeftOut, Request, SegmentRankings
@@ -27,11 +29,6 @@ def read_engine(request: Request, backend: Backend, budget: Budget) -> Dataset:
     found = survey(source)
     if found.n_rows <= budget.rows(len(positions) - 1, request.n_paired):
         return dataset_of(fetch_rows(source, found))._replace(labels=found.labels)
-    if request.cluster is not None:
-        raise NotApplicableError(
-            f"Clusters need the rows themselves, and {found.n_rows:,} do not fit in memory. "
-            f"Select the columns, or a sample of whole clusters, and pass {backend.to_memory}."
-        )
     return aggregate(source, found, budget)
 
 
@@ -39,14 +36,27 @@ def aggregate(source: Source, found: Survey, budget: Budget) -> Dataset:
     numbered = {values: code for code, values in enumerate(dict.fromkeys(found.segments.values()))}
     codes = {key: numbered[values] for key, values in found.segments.items()}
     share = Budget(budget.size // (len(found.used) + len(found.scored)))
-    used, scored = (
-        {
-            model: _counted(Counter(source, rows, codes, share), source.scales[model])
-            for model, rows in some.items()
-        }
-        for some in (found.used, found.scored)
-    )
-    overall = {model: rankings[OVERALL] for model, rankings in used.items()}
+    blocks = None
+    if source.request.cluster is not None:
+        sizes = next(iter((found.scored or found.used).values())).sizes
+        blocks = Blocks(source, found.frame, sizes, share)
+    engine = Recounter(Table(source, found.used, codes, blocks))
+
+    def rankings(model: str, rows: Counted, *, is_paired: bool) -> dict[int, Ranking]:
+        counted = Counter(source, rows, codes, share).rankings()
+        designs = blocks.designs(rows, counted, codes) if blocks else {}
+        for code, ranking in counted.items():
+            ranking.on(source.scales[model]).design = designs.get(code, ranking.design)
+            if is_paired:
+                design = designs.get(code) or CountedDesign(place=None)
+                place = Place(engine, model, frozenset({code} - {OVERALL}))
+                ranking.design = replace(design, place=place)
+        return counted
+
+    is_paired = source.request.n_paired > 1
+    used = {model: rankings(model, rows, is_paired=is_paired) for model, rows in found.used.items()}
+    scored = {model: rankings(model, rows, is_paired=False) for model, rows in found.scored.items()}
+    overall = {model: own[OVERALL] for model, own in used.items()}
     left_out: dict[int, list[LeftOut]] = {code: [] for code in codes.values()}
     for key, code in codes.items():
         left_out[code].append(found.left_out[key])
@@ -59,10 +69,6 @@ def aggregate(source: Source, found: Survey, budget: Budget) -> Dataset:
         if one.left_out.omitted or code in next(iter(used.values())):
             segments[name] = one
     return Dataset(overall, segments, found.labels, LeftOut.total(found.left_out.values()))
-
-
-def _counted(counter: Counter, scale: ScoreScale) -> dict[int, Ranking]:
-    return {code: ranking.on(scale) for code, ranking in counter.rankings().items()}
 
 
 def _names(source: Source, found: Iterable[Values]) -> dict[Values, Hashable]:

@@ -27,6 +27,14 @@ class Backend(ABC):
         """The rows whose hash is a multiple of ``one_in``: equal rows stay or go together."""
 
     @abstractmethod
+    def hashed(self, table: Any, column: str) -> Any:
+        """With a hash of 63 bits in place of a column's values."""
+
+    @abstractmethod
+    def in_ranges(self, table: Any, column: str, edges: Array, name: str) -> Any:
+        """With a column ``name``: the position of the last of ``edges`` that each value reaches."""
+
+    @abstractmethod
     def rows(self, table: Any) -> Sequence[Sequence[Any]]:
         """Run the query, for a few rows of Python values."""
 
@@ -35,8 +43,37 @@ class Backend(ABC):
         """Run the query, for many rows without nulls."""
 
 
-class DuckDB(Backend):
+class _Sql(Backend):
+    hash_of: str  # a column
+    item_of: str  # a list of values, counted from 1
+
+    @abstractmethod
+    def _with(self, table: Any, name: str, value: str) -> Any:
+        """With a column added or replaced."""
+
+    def hashed(self, table: Any, column: str) -> Any:
+        return self._with(table, column, self.hash_of.format(column))
+
+    def in_ranges(self, table: Any, column: str, edges: Array, name: str) -> Any:
+        """A binary search, with a column for each step."""
+        written = "CAST('{!r}' AS DOUBLE)" if edges.dtype.kind == "f" else "{}"
+        values = ", ".join(map(written.format, edges.tolist()))
+        table, left = self._with(table, name, "0"), len(edges)
+        while half := left // 2:
+            edge = self.item_of.format(values, f"{name} + {half + 1}")
+            table = self._with(table, name, f"{name} + {half} * CAST({column} >= {edge} AS INT)")
+            left -= half
+        return table
+
+
+class DuckDB(_Sql):
     to_memory = ".df()"
+    hash_of = "CAST(hash({}) >> 1 AS BIGINT)"
+    item_of = "[{}][{}]"
+
+    def _with(self, table: Any, name: str, value: str) -> Any:
+        others = (column for column in table.columns if column != name)
+        return table.project(", ".join([*others, f"{value} AS {name}"]))
 
     def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
         return table.project(", ".join(f"#{at + 1} AS {name}" for name, at in positions.items()))
@@ -68,6 +105,21 @@ class Polars(Backend):
 
         return table.filter(pl.struct(pl.all()).hash(0) % one_in == 0)
 
+    def hashed(self, table: Any, column: str) -> Any:
+        import polars as pl
+
+        return table.with_columns((pl.col(column).hash(0) // 2).cast(pl.Int64))
+
+    def in_ranges(self, table: Any, column: str, edges: Array, name: str) -> Any:
+        import polars as pl
+
+        def search(values: Any) -> Any:
+            return pl.Series(edges.searchsorted(values.to_numpy(), "right") - 1, dtype=pl.Int64)
+
+        # Its own search_sorted does not stream.
+        found = pl.col(column).map_batches(search, pl.Int64, is_elementwise=True)
+        return table.with_columns(found.alias(name))
+
     def rows(self, table: Any) -> Sequence[Sequence[Any]]:
         return list(table.collect(engine="streaming").rows())
 
@@ -75,8 +127,14 @@ class Polars(Backend):
         return {column.name: column.to_numpy() for column in table.collect(engine="streaming")}
 
 
-class Spark(Backend):
+class Spark(_Sql):
     to_memory = ".toPandas()"
+    hash_of = "shiftrightunsigned(xxhash64({}), 1)"
+    item_of = "element_at(array({}), {})"
+
+    def _with(self, table: Any, name: str, value: str) -> Any:
+        others = (column for column in table.columns if column != name)
+        return table.selectExpr(*others, f"{value} AS {name}")
 
     def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
         for at in positions.values():

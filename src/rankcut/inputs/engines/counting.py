@@ -6,19 +6,20 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from rankcut.core.gridded import GriddedRanking
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, LOG_LOSS, SQUARED_ERROR
 from rankcut.errors import LimitError
 from rankcut.inputs import refusals
 from rankcut.inputs.engines.budget import Budget
 from rankcut.inputs.engines.grid import BIN, FINEST, Grid, fit_grid
-from rankcut.inputs.engines.groups import OVERALL, Groups, joined
+from rankcut.inputs.engines.groups import OVERALL, Groups, joined, segment_codes
 from rankcut.inputs.engines.source import POSITIVE, SEGMENT, Frame, Source
 from rankcut.inputs.engines.survey import Counted
+from rankcut.metrics.bounds import bin_errors
 from rankcut.support.results import Array
 
 TOLERANCE = 9e-5
+_LOOSER_FOR_PRECISION = 10
 _SAMPLE = 20_000
 _FEW_ROWS = 200_000  # refining these is not worth another grid
 _MOST_SPLIT = 1024
@@ -54,12 +55,29 @@ class Counter:
             found := self._group(frame, None, sums, room, self._n_rows)
         ):
             return found[0].rankings(bool(self._codes))
+        self._refuse_if_hopeless(min(len(sample) * one_in / self._n_rows, 1), room)
         if self._counted.has_probabilities:
             frame, losses = self._with_losses(frame)
             sums |= losses
         room = self._room(sums)
         grid = fit_grid(sample, one_in, self._is_probability, self._counted.sizes, room * 3 // 4)
         return self._refine(frame, grid, sums, room)
+
+    def _refuse_if_hopeless(self, distinct: float, room: int) -> None:
+        """A segment's AUC needs ``1 / (2 * TOLERANCE)`` bins if its classes mix and none tie.
+
+        Half as many are asked for here, as both can fail. ``distinct`` is a share of the rows.
+        """
+        sizes = distinct * np.array(self._counted.sizes)
+        if self._codes and np.minimum(sizes, distinct**2 / (4 * TOLERANCE)).sum() > room:
+            raise self._does_not_fit()
+
+    def _does_not_fit(self) -> LimitError:
+        return LimitError(
+            f"{self._source.columns[self._role].title} cannot be counted to within 0.0001 in "
+            "the memory allowed. Take fewer segments or models at a time, round the scores, or "
+            "for a file raise memory_limit (--memory-limit in the command)."
+        )
 
     def _room(self, sums: dict[str, nw.Expr]) -> int:
         return self._budget.groups(len(sums) + 2 * bool(self._codes))
@@ -106,11 +124,7 @@ class Counter:
             frame = grid.numbered(frame, self._role).filter(nw.col(BIN).is_in(coarse.tolist()))
             n_rows = int(sizes[again].sum())
             grid = _finer(grid, sizes[again], room)
-        raise LimitError(
-            f"{self._source.columns[self._role].title} cannot be counted to within 0.0001 in "
-            "the memory allowed. Take fewer segments or models at a time, round the scores, or "
-            "for a file raise memory_limit (--memory-limit in the command)."
-        )
+        raise self._does_not_fit()
 
     def _within(self, frame: Frame, lowest: Any, highest: Any) -> Frame:
         """Coarse bins mostly lie near the KS point, and this spares numbering the other rows."""
@@ -136,38 +150,36 @@ class Counter:
         bins, sizes = found[BIN], found[_ROWS]
         if len(bins) > room:
             return None
-        if sizes.sum() != n_rows or not self._codes.keys() >= set(found.get(SEGMENT, ())):
+        if sizes.sum() != n_rows:
             raise refusals.table_changed()
         lowest, highest = (found.get(name, bins) for name in ("lowest", "highest"))
         if self._as_floats:
             lowest, highest = lowest.astype(np.float64), highest.astype(np.float64)
         segments = np.zeros(len(bins), np.uint16)
         if self._codes:
-            segments[:] = np.fromiter(map(self._codes.get, found[SEGMENT]), np.uint16, len(bins))
+            segments[:] = segment_codes(found[SEGMENT], self._codes)
         added = {COUNT: sizes.astype(np.float64)} | {name: found[name] for name in sums}
         return Groups(found[POSITIVE], segments, lowest, highest, added), bins, sizes
 
 
 def _too_coarse(rankings: dict[int, Ranking], newest: Groups) -> Array:
     """Which of the ``newest`` groups to split, for every ranking to come within the tolerance."""
-    overall = rankings[OVERALL]
-    if not isinstance(overall, GriddedRanking):
+    if not (grid := rankings[OVERALL].grid):
         return np.zeros(newest.size, bool)
-    owners = overall.bins.holding(newest.lowest)
-    is_new, split = np.zeros((2, len(overall.bins.lowest)), bool)
+    owners = grid.holding(newest.lowest)
+    is_new, split = np.zeros((2, len(grid.lowest)), bool)
     is_new[owners] = True
     for ranking in rankings.values():
-        assert isinstance(ranking, GriddedRanking)
-        if max(ranking.error_bounds[name] for name in ("roc_auc", "ks")) <= TOLERANCE:
-            continue
-        index, auc, ks = ranking.bin_errors()
-        split[index[ks > TOLERANCE]] = True
-        if auc.sum() > TOLERANCE:
-            # What stays may use most of the tolerance that earlier rounds left, never all of it.
-            new = is_new[index]
-            allowance = 0.7 * (TOLERANCE - auc[~new].sum())
-            order = np.flatnonzero(new)[auc[new].argsort(kind="stable")]
-            split[index[order[auc[order].cumsum() > allowance]]] = True
+        index, errors = grid.holding(ranking.positive.scores), bin_errors(ranking)
+        ranking.forget(keep_results=False)
+        split[index[errors.ks > TOLERANCE]] = True
+        for each in (errors.roc_auc, errors.average_precision / _LOOSER_FOR_PRECISION):
+            if each.sum() > TOLERANCE:
+                # What stays may use most of the tolerance that earlier rounds left, never all.
+                new = is_new[index]
+                allowance = 0.7 * (TOLERANCE - each[~new].sum())
+                order = np.flatnonzero(new)[each[new].argsort(kind="stable")]
+                split[index[order[each[order].cumsum() > allowance]]] = True
     return split[owners]
 
 

@@ -1,13 +1,14 @@
 """The result of an engine's GROUP BY, and the rankings that it makes."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankcut.core.gridded import GridBins, GriddedRanking
+from rankcut.core.grid import GridBins
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import ClassScores, merged
+from rankcut.inputs import refusals
 from rankcut.support.results import Array
 
 OVERALL = -1
@@ -31,15 +32,13 @@ class Groups(NamedTuple):
         sums = {name: values[positions] for name, values in self.sums.items()}
         return Groups(is_positive, segment, lowest, highest, sums)
 
-    def rankings(self, by_segment: bool) -> dict[int, Ranking]:
+    def rankings(self, has_segments: bool) -> dict[int, Ranking]:
         """The ranking of all rows, under `OVERALL`, and of each segment, under its code."""
         is_exact = np.array_equal(self.lowest, self.highest)
         bins = None if is_exact else GridBins.covering(self.lowest, self.highest)
         found = {OVERALL: self._ranking(bins)}
-        if by_segment:
-            ends = np.bincount(self.segment).cumsum()[:-1]
-            members = np.split(self.segment.argsort(kind="stable"), ends)
-            found |= {c: self.take(m)._ranking(bins) for c, m in enumerate(members) if len(m)}
+        if has_segments:
+            found |= {code: self.take(own)._ranking(bins) for code, own in by_segment(self.segment)}
         return found
 
     def _ranking(self, bins: GridBins | None) -> Ranking:
@@ -49,7 +48,20 @@ class Groups(NamedTuple):
         )
         if bins is None:
             return Ranking(merged([positive]), merged([negative]))
-        return GriddedRanking(bins.round_down(positive), bins.round_down(negative), bins)
+        return Ranking(bins.round_down(positive), bins.round_down(negative), grid=bins)
+
+
+def segment_codes(keys: Array, codes: Mapping[Any, int]) -> Array:
+    try:
+        return np.fromiter(map(codes.__getitem__, keys), np.uint16, len(keys))
+    except KeyError:
+        raise refusals.table_changed() from None
+
+
+def by_segment(codes: Array) -> Iterator[tuple[int, Array]]:
+    """Each code that occurs, and where."""
+    members = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
+    return ((code, own) for code, own in enumerate(members) if len(own))
 
 
 def joined(parts: Sequence[Groups]) -> Groups:

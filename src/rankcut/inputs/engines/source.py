@@ -181,6 +181,12 @@ class Source:
     def thin(self, frame: Frame, one_in: int) -> Frame:
         return nw.from_native(self.backend.thin(frame.to_native(), one_in))  # type: ignore[no-any-return]
 
+    def hashed(self, frame: Frame, role: str) -> Frame:
+        return nw.from_native(self.backend.hashed(frame.to_native(), role))  # type: ignore[no-any-return]
+
+    def in_ranges(self, frame: Frame, role: str, edges: Array, name: str) -> Frame:
+        return nw.from_native(self.backend.in_ranges(frame.to_native(), role, edges, name))  # type: ignore[no-any-return]
+
     def where(self, condition: nw.Expr) -> str:
         """The first row that meets a condition, in words. An engine's rows have no order."""
         return ""

@@ -1,12 +1,14 @@
 """Read a file: into memory where its rows fit the budget, else through DuckDB's GROUP BY."""
 
 import os
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import duckdb
 
+from rankcut.core.counted import CountedDesign
 from rankcut.errors import InputError, LimitError
 from rankcut.inputs.engines.budget import Budget
 from rankcut.inputs.file import File
@@ -24,8 +26,12 @@ from rankcut.inputs.rows import Rows
 
 
 def read_file(request: Request) -> Dataset:
-    with _opened(request) as (cleaned, found, unmatched, budget, session):
+    with ExitStack() as stack:
+        cleaned, found, unmatched, budget, session = stack.enter_context(_opened(request))
         dataset = _read(cleaned, found, named_columns(request), budget, session)
+        design = next((one.design for one in dataset.rankings.values()), None)
+        if isinstance(design, CountedDesign) and design.place:  # comparing reads the file again
+            weakref.finalize(design.place.engine, stack.pop_all().close)
     segments = rekeyed(dataset.segments, [*found.segment_keys.values()], request.date_order)
     return dataset._replace(labels=found.labels, segments=segments, unmatched=unmatched)
 
@@ -86,12 +92,6 @@ def _read(
         rows = load_rows(request, found.table, columns, scales, session)
         session.connection.close()  # frees DuckDB's memory for the sort
         return dataset_of(rows)
-    if request.cluster is not None:
-        raise LimitError(
-            f"Clusters need the rows themselves, and {found.n_rows:,} do not fit the memory "
-            "allowed. Raise memory_limit (--memory-limit in the command), or take a sample of "
-            "whole clusters."
-        )
     from rankcut.inputs.files.large import aggregate_file
 
     return aggregate_file(request, found.table, scales, budget, session)
