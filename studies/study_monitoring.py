@@ -88,6 +88,19 @@ def averages(rng, n_segments, rows, design="plain"):
     }
 
 
+def over_users(rng, n_users, auc=AUC, weights="equal"):
+    """Each user has an AUC of their own, and a long-tailed number of rows."""
+    user = np.arange(n_users).repeat(2 + rng.lognormal(1.5, 1.3, n_users).astype(int))
+    gaps = separation(auc) * np.sqrt(1.25) + np.sqrt(0.5) * rng.normal(size=n_users)
+    y, scores, _ = drawn(rng, user, gaps[user], 0.3)
+    parts, mean_gap = rk.segments(y, scores, by=user), separation(auc) * np.sqrt(1.25)
+    recall = norm.sf((THRESHOLD - mean_gap) / np.sqrt(1.5))
+    return {
+        "roc_auc": trials.missed(parts.average(weights=weights), auc),
+        "recall": trials.missed(parts.average("recall", at=THRESHOLD, weights=weights), recall),
+    }
+
+
 def days_of(rng, n_days, rows):
     """Every fifth day has four times the positives."""
     day = np.arange(n_days).repeat(rows)
@@ -126,6 +139,9 @@ TRIALS = {
     "The same, clusters in all": partial(averages, n_segments=6, rows=200, design="clusters"),
     "Average of 60 segments of 15": partial(averages, n_segments=60, rows=15),
     "Average of 150 segments of 8": partial(averages, n_segments=150, rows=8),
+    "Mean over 1,200 users": partial(over_users, n_users=1200),
+    "The same, weighted by rows": partial(over_users, n_users=1200, weights="rows"),
+    "The same, AUC 0.999": partial(over_users, n_users=1200, auc=0.999),
     "Queue of 50 in 1,000, 10 days": partial(queue, n_days=10, rows=1000, capacity=50),
     "Queue of 3 in 100, 60 days": partial(queue, n_days=60, rows=100, capacity=3),
 }

@@ -144,7 +144,7 @@ def test_refusals():
         (both.psi, "segments"),
         (lambda: rk.compare(Y, GOOD), "two or more"),
         (lambda: rk.compare(Y, dict.fromkeys(range(101), GOOD)), "limit of 100"),
-        (lambda: rk.segments(*scored(10_001), by=np.arange(10_001)), "10,000 distinct"),
+        (lambda: rk.segments(*scored(10_001), by=np.arange(10_001)).summary(), "limit of 10,000"),
     ):
         with pytest.raises(rk.RankcutError, match=words):
             ask()

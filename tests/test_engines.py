@@ -178,10 +178,17 @@ class TestEveryEngine:
         with pytest.raises(error, match=message):
             rk.evaluate("y", "s", data=engine(table), **options)
 
-    def test_identifiers_and_empty_tables_are_refused(self, engine):
-        table = pa.table({"y": np.arange(12_000) % 2, "s": np.arange(12_000)})
+    def test_many_segments_need_rows_that_fit_and_none_are_refused(self, engine, monkeypatch):
+        rng, y, z = sample(40_000)
+        table = pa.table({"y": y, "s": z, "user": rng.integers(12_000, size=len(y))})
+        found, expected = (
+            rk.segments("y", "s", by="user", data=data).metric("tp", at=0.5)
+            for data in (engine(table), table)
+        )
+        assert found.equals(expected)
+        monkeypatch.setattr(budget.Budget, "has_room_for_segments", lambda *_: False)
         with pytest.raises(rk.LimitError, match="10,000 distinct"):
-            rk.segments("y", "s", by="s", data=engine(table))
+            rk.segments("y", "s", by="user", data=engine(table))
         with pytest.raises(rk.InputError, match="no rows"):
             rk.evaluate("y", "s", data=engine(table.slice(0, 0)))
 

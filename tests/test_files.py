@@ -242,10 +242,14 @@ def test_segments_keep_their_spelling(write, both_paths, values, names):
     assert list(rk.segments("y", "s", by="g", data=write("y,s,g\n" + "".join(rows)))) == names
 
 
-def test_an_identifier_is_neither_segment_nor_label(write, both_paths):
+def test_an_identifier_gets_no_summary_and_is_no_label(write, both_paths):
     path = write(with_columns(np.arange(12_000) % 2, range(12_000)))
+    users = rk.segments("y", "s", by="s", data=path)
+    assert users.metric("tp", at=0).to_dict() == {user: user % 2 for user in range(12_000)}
+    with pytest.raises(rk.LimitError, match="limit of 10,000"):
+        users.summary()
     with pytest.raises(rk.LimitError, match="10,000 distinct"):
-        rk.segments("y", "s", by="s", data=path)
+        rk.drift(["y"], by="s", data=path)
     with pytest.raises(rk.LabelError, match="two classes"):
         rk.evaluate("s", "y", data=path)
 

@@ -54,7 +54,7 @@ def test_a_list_of_each_rows_segment_is_still_that():
         rk.segments("y", "s", by=["sex", "age"], data=FRAME)
     rows = np.arange(20_000)
     with pytest.raises(rk.LimitError, match="crossed with"):
-        rk.segments(rows % 2, rows, by=[rows // 100, rows % 100])
+        rk.drift({"x": rows}, by=[rows // 100, rows % 100])
 
 
 def test_the_command_crosses_and_names_the_columns(tmp_path):

@@ -9,7 +9,7 @@ import numpy as np
 
 from rankcut.api.averages import average
 from rankcut.api.evaluation import Evaluation
-from rankcut.api.members import Key, Measures, Members, Pair, remembered
+from rankcut.api.members import Key, Measures, Members, Pair, Values, remembered
 from rankcut.core.build import build_ranking
 from rankcut.core.design import ClusterDesign
 from rankcut.core.joining import aligned
@@ -84,7 +84,7 @@ class ClassMembers(Members):
     @cached
     def worst_first(self) -> list[Hashable]:
         """By AUC. Those that have none come last."""
-        aucs = {key.part: one.value for key, one in self.values(measure("roc_auc")).items()}
+        aucs = dict(zip(self.parts, self.values(measure("roc_auc")).values, strict=True))
         return sorted(aucs, key=lambda part: (math.isnan(aucs[part]), aucs[part]))
 
     def shown_parts(self, most: int) -> tuple[list[Hashable], list[str]]:
@@ -161,19 +161,18 @@ class ClassMembers(Members):
         return []
 
     def overview(self, asked: Measure, options: IntervalOptions) -> str:
-        metric, found = asked.metric, {key.part: one for key, one in self.values(asked).items()}
-        defined = [part for part, one in found.items() if not math.isnan(one.value)]
+        metric, (values, undefined) = asked.metric, self.values(asked)
+        found = dict(zip(self.parts, values.tolist(), strict=True))
+        defined = [part for part, value in found.items() if not math.isnan(value)]
         if not defined:
-            return f"No class has a value: {next(iter(found.values())).reason}."
-        lower = (max if metric.higher_is_better is False else min)(
-            defined, key=lambda p: found[p].value
-        )
+            return f"No class has a value: {next(iter(undefined.values())).reason}."
+        lower = (max if metric.higher_is_better is False else min)(defined, key=found.__getitem__)
         mean, worst = (
             self.estimates(Key(MODEL, part), {"": asked}, options)[""].describe(metric.show)
             for part in (None, lower)
         )
         word = "lowest" if metric.higher_is_better is None else "weakest"
-        left_out = [str(part) for part in found if math.isnan(found[part].value)]
+        left_out = [str(part) for part in found if math.isnan(found[part])]
         rest = f" That leaves out {joined(left_out)}, where it is undefined." if left_out else ""
         return (
             f"Over {len(defined):,} classes the mean {metric.in_a_sentence} is {mean}.{rest} The "
@@ -226,9 +225,7 @@ class ClassMembers(Members):
 
     def value(self, key: Key, measure: Measure) -> Estimate:
         if key.part is None:
-            values = [
-                one.value for one in self.values(measure).values() if not math.isnan(one.value)
-            ]
+            values = [one for one in self.values(measure).values if not math.isnan(one)]
             return Estimate(float(np.mean(values)) if values else math.nan)
         try:
             return super().value(key, measure)
@@ -238,12 +235,12 @@ class ClassMembers(Members):
             if measure.cut or self.rows.sums:
                 self.ranking(key).forget(keep_results=True)
 
-    def values(self, measure: Measure) -> dict[Key, Estimate]:
+    def values(self, measure: Measure) -> Values:
         is_long = self.rows.scores.shape[1] > 200_000  # or the threads would only take turns
         found = each(
             lambda key: self.value(key, measure), self.evaluations, self.rows.scores.size * is_long
         )
-        return dict(zip(self.evaluations, found, strict=True))
+        return Values.of(dict(zip(self.evaluations, found, strict=True)))
 
     def limits(self, key: Key, measures: Measures, options: IntervalOptions) -> dict[str, Limits]:
         make = self._averages if key.part is None else self._of_class

@@ -9,7 +9,7 @@ from rankcut.api import averages, frames
 from rankcut.api.changes import Changes
 from rankcut.api.class_members import ClassMembers
 from rankcut.api.evaluation import Evaluation
-from rankcut.api.members import Key, Members
+from rankcut.api.members import Key, Members, Values
 from rankcut.api.point import Point
 from rankcut.api.ratios import gap_texts, ratio_contrasts, ratios_of
 from rankcut.api.segment_members import SegmentMembers, segments_in
@@ -115,7 +115,10 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
 
     def __contains__(self, name: object) -> bool:
         members = self._members
-        return name in members.parts or name in members.models or name in list(members.evaluations)
+        with suppress(TypeError):  # a list cannot be a key
+            is_part = name is not None and (members.models[0], name) in members.evaluations
+            return is_part or name in members.models or name in members.evaluations
+        return False
 
     def __getitem__(self, name: Any) -> Any:
         members = self._members
@@ -210,7 +213,7 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         recall   0.75  0.3  0.99  1.00  0.51  1.0
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
-        table = frames.summary_frame(self._members, metrics, at, options)
+        table = frames.summary_frame(self._members.listed(), metrics, at, options)
         self._warn_if_reversed()
         return table
 
@@ -249,7 +252,7 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         self._warn_if_reversed()
-        return frames.paper_table(self._members, metrics, at, options)
+        return frames.paper_table(self._members.listed(), metrics, at, options)
 
     def at(
         self,
@@ -297,7 +300,7 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         >>> {name: (point.threshold, point.recall) for name, point in points.items()}
         {'north': (0.6, 1.0), 'south': (0.6, 0.5)}
         """
-        members = self._members
+        members = self._members.listed()
         asked = as_cut(
             cut,
             threshold=threshold,
@@ -540,7 +543,9 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         b     a        0.75  0.62   0.9
         """
         how = IntervalOptions(confidence_level, None, n_resamples, rng)
-        found = ratio_contrasts(self._members, measure(name, at, **options), reference, how)
+        found = ratio_contrasts(
+            self._members.listed(), measure(name, at, **options), reference, how
+        )
         announce({f"{one.first} over {one.second}": one.estimate for one in found})
         self._warn_if_reversed([name])
         return frame(contrast_table(found), ["first", "second"])
@@ -578,7 +583,8 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         -----
         The interval is for the average of these very segments, and not of others like them. It
         combines their own intervals as Zou, Huang and Zhang do, allowing for shared rows and
-        clusters.
+        clusters. More than 1,000 segments, such as users, are taken as a sample instead: the
+        interval is Student's, from the spread of their values.
 
         References
         ----------
@@ -658,7 +664,7 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
             return members.usual_verdict(lambda asked: members.contrasts(asked, how))
         if name is None and at is not None and isinstance(members, SegmentMembers):
             members.only_model("verdict")
-            gaps = gap_texts(members, as_cut(at), None, how)
+            gaps = gap_texts(members.listed(), as_cut(at), None, how)
             ranking = members.usual_verdict(lambda asked: members.contrasts(asked, how))
             return "\n".join([f"ROC AUC: {ranking}", *gaps]) if gaps else ranking
         asked = measure(name or "roc_auc", at, **options)
@@ -788,7 +794,7 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         A             0.03     0.033       0.541       0.393
         B             0.15     0.300       0.012       0.007
         """
-        found = self._members.backtests(IntervalOptions(confidence_level))
+        found = self._members.listed().backtests(IntervalOptions(confidence_level))
         return frames.backtest_frame(self._members, found)
 
     def net_benefit_difference(
@@ -874,8 +880,10 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         >>> months.psi("jan").round(3).to_dict()
         {'jan': 0.0, 'feb': 0.169}
         """
-        found = self._members.drift(DriftOptions(reference, bins, None), edges)
-        return frames.values_series(self._members, "psi", {k: v.estimate for k, v in found.items()})
+        found = self._members.listed().drift(DriftOptions(reference, bins, None), edges)
+        return frames.values_series(
+            self._members, "psi", Values.of({key: one.estimate for key, one in found.items()})
+        )
 
     def drift(
         self,
@@ -932,12 +940,12 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         [0.169, 0.017, 0.004]
         """
         level = IntervalOptions(confidence_level).confidence_level
-        members = self._members
+        members = self._members.listed()
         found = members.drift(DriftOptions(reference, bins, level), edges)
         announce({f"psi of {members.label(key)}": one.estimate for key, one in found.items()})
         return frames.drift_frame(
             list(found.values()),
-            lambda rows: frames.levels_of(members, [Key(one.column, one.part) for one in rows]),
+            lambda rows: members.levels([Key(one.column, one.part) for one in rows]),
             by_bin=by_bin,
         )
 
@@ -970,7 +978,7 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         old: The data hold few positives (4 positives), so every figure is rough
         new: The data hold few positives (4 positives), so every figure is rough
         """
-        members, cut = self._members, None if at is None else as_cut(at)
+        members, cut = self._members.listed(), None if at is None else as_cut(at)
         found = []
         if reference is not None or isinstance(members, SegmentMembers):
             parts = segments_in(members, "A reference")
@@ -1005,4 +1013,4 @@ def members_of(result: Any) -> Members:
     )
     if not any(one.n_rows for one in members.whole.evaluations.values()):
         raise NotApplicableError(f"There is nothing to show: {NO_ROWS}.")
-    return members
+    return members.listed()

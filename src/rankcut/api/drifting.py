@@ -74,9 +74,10 @@ class ColumnDrift:
 def column_drift(request: Request, options: DriftOptions, edges: Any) -> ColumnDrift:
     dataset, rows = load(request), []
     segmentation = Segmentation.of(request, dataset)
+    segments = dict(dataset.segments)
     by_column = for_each_model(edges, list(request.scores), "edges", None)
     for column in tracked(request.scores, len(request.scores), "Drift"):
-        rankings = {part: one.rankings[column] for part, one in dataset.segments.items()}
+        rankings = {part: one.rankings[column] for part, one in segments.items()}
         has_categories = next(iter(rankings.values())).scale.grades
         if has_categories and by_column[column] is not None and isinstance(edges, Mapping):
             raise InputError(f"{column!r} holds categories, which take no edges.")

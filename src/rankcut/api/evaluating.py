@@ -9,13 +9,14 @@ from rankcut.api.collection import Collection
 from rankcut.api.evaluation import Evaluation
 from rankcut.api.members import Key, Members
 from rankcut.api.segment_members import SegmentMembers
+from rankcut.api.segment_store import SegmentStore
 from rankcut.errors import InputError
 from rankcut.inputs import columns, rules
 from rankcut.inputs.chronology import DateOrder
 from rankcut.inputs.load import load
 from rankcut.inputs.meaning import Directions, Grades, Logits, Meaning, Names
 from rankcut.inputs.periods import Every
-from rankcut.inputs.request import Dataset, NanPolicy, Payoff, Request
+from rankcut.inputs.request import MAX_SEGMENTS, Dataset, NanPolicy, Payoff, Request
 from rankcut.inputs.rows import ColumnReader
 from rankcut.inputs.segmentation import Segmentation
 from rankcut.inputs.segments import segment_columns
@@ -224,7 +225,8 @@ def segments(
     Returns
     -------
     Collection
-        By segment: an evaluation, or with several models a collection of them.
+        By segment: an evaluation, or with several models a collection of them. `metric` and
+        `average` take up to 10 million segments, and whatever lists them takes 10,000.
 
     Examples
     --------
@@ -253,6 +255,7 @@ def segments(
             by=segment_columns(by, data),
             every=every,
             date_order=date_order,
+            most_segments=MAX_SEGMENTS,
         )
     )
 
@@ -347,20 +350,9 @@ def collect(request: Request) -> Collection:
     pooled = Members({Key(m): _overall(m, dataset, prevalence) for m in dataset.rankings})
     if request.by is None:
         return Collection(pooled)
-    # Every segment's negatives are reweighted alike, so each keeps a prevalence of its own.
     factor = prevalence and next(iter(dataset.rankings.values())).factor_for(prevalence)
-    evaluations = {}
-    scored: dict[Key, Any] = {}
-    for name, segment in dataset.segments.items():
-        scored |= {Key(model, name): ranking for model, ranking in segment.scored.items()}
-        for model, ranking in segment.rankings.items():
-            own = (
-                ranking.with_negatives_scaled(factor, fixed_prevalence=False) if factor else ranking
-            )
-            if not factor and (every_row := segment.scored.get(model)):
-                own.scored = every_row if every_row.n_rows > own.n_rows else None
-            evaluations[Key(model, name)] = Evaluation(model, own, dataset.labels, segment.left_out)
     segmentation = Segmentation.of(request, dataset)
-    return Collection(
-        SegmentMembers(evaluations, pooled=pooled, segmentation=segmentation, scored=scored)
+    store = SegmentStore(
+        dataset.segments, segmentation.parts, pooled.models, dataset.labels, factor
     )
+    return Collection(SegmentMembers(store, pooled=pooled, segmentation=segmentation))

@@ -1,11 +1,12 @@
 """Estimates as the data frames and displays that users get."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import TYPE_CHECKING
 
 from rankcut.api import paper
-from rankcut.api.members import YES_OR_NO_METRICS, Key, Members
+from rankcut.api.members import YES_OR_NO_METRICS, Key, Levels, Members, Values
 from rankcut.errors import NotApplicableError
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import At
@@ -13,7 +14,7 @@ from rankcut.metrics.measure import measures
 from rankcut.metrics.registry import HEADLINE_METRICS, METRICS
 from rankcut.support.display import Display
 from rankcut.support.progress import tracked
-from rankcut.support.results import Estimate, announce, estimate_columns, frame
+from rankcut.support.results import announce, estimate_columns, frame
 from rankcut.tables.backtest import Backtest, hosmer_lemeshow
 from rankcut.tables.drift import Drift, bins_table, drift_table
 
@@ -23,19 +24,8 @@ if TYPE_CHECKING:
 _MOST_DISPLAYED = 20
 
 
-Levels = list[tuple[str, Sequence[Any]]]
-
-
-def levels_of(members: Members, keys: list[Key]) -> Levels:
-    """The levels that tell ``keys`` apart."""
-    levels = [] if keys[0].part is None else members.part_levels([key.part for key in keys])
-    if len(members.models) > 1 or not levels:
-        levels.append(("model", [key.model for key in keys]))
-    return levels
-
-
 def _index(members: Members, keys: list[Key], **more: list[str]) -> "pd.Index":
-    return _index_of([*levels_of(members, keys), *more.items()])
+    return _index_of([*members.levels(keys), *more.items()])
 
 
 def _index_of(levels: Levels) -> "pd.Index":
@@ -105,10 +95,9 @@ def _notes(members: Members) -> list[str]:
     return list(dict.fromkeys(note for model in members.models for note in members.notes(model)))
 
 
-def values_series(members: Members, name: str, found: Mapping[Key, Estimate]) -> "pd.Series":
-    announce({f"{name} of {members.label(key)}": one for key, one in found.items() if one.reason})
-    values = frame({name: [one.value for one in found.values()]})[name]
-    return values.set_axis(_index(members, list(found)))
+def values_series(members: Members, name: str, found: Values) -> "pd.Series":
+    announce({f"{name} of {members.label(key)}": one for key, one in found.undefined.items()})
+    return frame({name: found.values})[name].set_axis(_index_of(members.levels()))
 
 
 def drift_frame(
@@ -141,9 +130,10 @@ def backtest_frame(members: Members, found: Mapping[Key, Backtest]) -> "pd.DataF
 
 
 def display_of(members: Members) -> Display:
-    options, keys, cut = IntervalOptions(), members.summary_keys, members.yes_or_no_cut
+    options, cut = IntervalOptions(), members.yes_or_no_cut
+    keys = members.summary_keys if members.is_listed else members.evaluations
     asked = measures(YES_OR_NO_METRICS if cut else HEADLINE_METRICS, cut)
-    shown = keys if keys[0].part is None else keys[:_MOST_DISPLAYED]
+    shown = list(islice(keys, None if next(iter(keys)).part is None else _MOST_DISPLAYED))
     rows = [
         [members.label(key), *map(str, members.estimates(key, asked, options).values())]
         for key in shown
@@ -151,7 +141,7 @@ def display_of(members: Members) -> Display:
     below = [f"... and {len(keys) - len(shown):,} more"] * (len(keys) > len(shown)) + _notes(
         members
     )
-    if len(members.compared) > 1:
+    if members.models[1:] or (members.is_listed and len(members.compared) > 1):
         try:
             below.append(members.usual_verdict(lambda one: members.contrasts(one, options)))
         except NotApplicableError as error:

@@ -1,19 +1,22 @@
 """The evaluations of a collection, and the inference that the way they relate allows."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from rankcut.api.evaluation import Evaluation
 from rankcut.core.ranking import Ranking
-from rankcut.errors import InputError, NotApplicableError
+from rankcut.errors import InputError, LimitError, NotApplicableError
 from rankcut.inference.combining import Judged
 from rankcut.inference.differences import difference
 from rankcut.inference.intervals import all_limits
 from rankcut.inference.limits import Limits
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resolving import resolve_measure
+from rankcut.inputs.request import MAX_LISTED
 from rankcut.metrics.bounds import error_bound
 from rankcut.metrics.cut import ByModel, Cut
 from rankcut.metrics.measure import Measure, measures, summary_names
@@ -21,7 +24,7 @@ from rankcut.metrics.needs import applies, require
 from rankcut.support import text
 from rankcut.support.caching import cached
 from rankcut.support.progress import tracked
-from rankcut.support.results import Estimate, Table
+from rankcut.support.results import Array, Estimate, Table
 from rankcut.tables.backtest import Backtest
 from rankcut.tables.contrasts import Contrast, contrasts_of
 from rankcut.tables.drift import Drift, DriftOptions
@@ -30,6 +33,7 @@ from rankcut.words.checks import is_yes_or_no, reversed_score, run_checks
 from rankcut.words.verdicts import agreement_text, reversal_text, verdict_text
 
 Measures = Mapping[str, Measure]
+Levels = list[tuple[str, Sequence[Any]]]
 Pair = tuple[Hashable, Hashable]
 
 YES_OR_NO_METRICS = ("sensitivity", "specificity")
@@ -40,6 +44,18 @@ class Key(NamedTuple):
 
     model: str
     part: Hashable = None
+
+
+class Values(NamedTuple):
+    """One for each member, and why for those that are NaN, or for the first few of them."""
+
+    values: Array
+    undefined: dict[Key, Estimate]
+
+    @classmethod
+    def of(cls, found: Mapping[Key, Estimate]) -> "Values":
+        values = np.array([one.value for one in found.values()], float)
+        return cls(values, {key: one for key, one in found.items() if one.reason})
 
 
 def remembered(
@@ -97,6 +113,21 @@ class Members:
         """Whose estimates a summary lists."""
         return [Key(model) for model in self.models]
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether the members are few enough to go through one by one."""
+        return True
+
+    def listed(self) -> Self:
+        """These members, for a job that goes through them all."""
+        if not self.is_listed:
+            raise LimitError(
+                f"{len(self.parts):,} {self.noun}s are past the limit of {MAX_LISTED:,} for "
+                "summaries, tables, comparisons and charts. metric() and average() take them all, "
+                "and each can be looked up by its name."
+            )
+        return self
+
     def evaluation(self, key: Key) -> Evaluation:
         return (self if key.part is not None else self.whole).evaluations[key]
 
@@ -134,6 +165,15 @@ class Members:
     def part_levels(self, parts: Sequence[Any]) -> list[tuple[str, Sequence[Any]]]:
         """The named levels of an index that tell parts apart."""
         return [(self.noun, parts)]
+
+    def levels(self, keys: Iterable[Key] | None = None) -> Levels:
+        """The levels of an index that tell ``keys`` apart: by default, every member."""
+        models, parts = zip(*(self.evaluations if keys is None else keys), strict=True)
+        return self._levels(models, parts)
+
+    def _levels(self, models: Sequence[str], parts: Sequence[Hashable]) -> Levels:
+        levels = [] if parts[0] is None else self.part_levels(parts)
+        return [*levels, ("model", models)] if self.models[1:] or not levels else levels
 
     @property
     def by_clause(self) -> str:
@@ -189,7 +229,7 @@ class Members:
 
     @cached
     def _units_differ(self) -> bool:
-        scales = (one._ranking.scale for one in self.evaluations.values())
+        scales = (one._ranking.scale for one in self.whole.evaluations.values())
         return len({(one.is_lower, one.is_logit, one.grades) for one in scales}) > 1
 
     def _for_member(self, key: Key, measure: Measure) -> Measure:
@@ -207,8 +247,8 @@ class Members:
         )
         return Estimate(value, reason=reason)
 
-    def values(self, measure: Measure) -> dict[Key, Estimate]:
-        return {key: self.value(key, measure) for key in self.evaluations}
+    def values(self, measure: Measure) -> Values:
+        return Values.of({key: self.value(key, measure) for key in self.evaluations})
 
     def estimates(
         self, key: Key, measures: Measures, options: IntervalOptions

@@ -1,17 +1,21 @@
 """Members that are segments: separate rows, which add up to a whole."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, ClassVar, Self, TypeVar
 
+import numpy as np
+
 from rankcut.api.evaluation import Evaluation
-from rankcut.api.members import Key, Measures, Members, Pair, remembered
+from rankcut.api.members import Key, Levels, Measures, Members, Pair, Values, remembered
+from rankcut.api.segment_store import SegmentStore
 from rankcut.core.joining import aligned, joined
 from rankcut.core.ranking import Ranking
 from rankcut.core.scale import ScoreScale
-from rankcut.errors import InputError, NotApplicableError, UnreachableError
+from rankcut.errors import InputError, LimitError, NotApplicableError, UnreachableError
 from rankcut.inference.assurance import level_of, resolve
 from rankcut.inference.combining import Judged, inflation
 from rankcut.inference.differences import independent_difference
@@ -20,15 +24,16 @@ from rankcut.inference.limits import Limits
 from rankcut.inference.options import IntervalOptions
 from rankcut.inputs.meaning import for_each_model
 from rankcut.inputs.refusals import GROUP_DATES
-from rankcut.inputs.request import LeftOut
+from rankcut.inputs.request import MAX_LISTED, MISSING_SEGMENT, LeftOut
 from rankcut.inputs.segmentation import Segmentation, Several, parts_in
 from rankcut.metrics.cut import Cut
-from rankcut.metrics.measure import Measure
+from rankcut.metrics.measure import Measure, measures
 from rankcut.metrics.needs import require, require_probabilities
 from rankcut.metrics.registry import RANK_METRICS
 from rankcut.metrics.search import check_applicable
 from rankcut.support import text
 from rankcut.support.caching import cached
+from rankcut.support.progress import tracked
 from rankcut.support.results import Estimate, Table
 from rankcut.tables.backtest import Backtest, backtest
 from rankcut.tables.contrasts import Contrast
@@ -42,22 +47,21 @@ Made = TypeVar("Made")
 _MOST_FOR_ALL_PAIRS = 12
 _MOST_UNSCORED = 0.25
 _MOST_KEPT = 32
+_MOST_ONE_BY_ONE = 100_000
+_MOST_EXPLAINED = 20
 _EACH_CHOSE = "each segment's own labels chose its cut, which flatters their total too much"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SegmentMembers(Members):
-    """Where rows were omitted, ``scored`` has all that have a score.
-
-    The part of a key may also be `Several`, whose rows are pooled when they are asked for.
-    """
+    """The part of a key may also be `Several`, whose rows are pooled when they are asked for."""
 
     relation: ClassVar[str] = "disjoint"
     noun: ClassVar[str] = "segment"
 
+    evaluations: SegmentStore = field(kw_only=False)
     pooled: Members
     segmentation: Segmentation
-    scored: Mapping[Key, Ranking]
     _made: dict[Hashable, Any] = field(default_factory=dict)
     _known: dict[Hashable, Limits] | None = None
 
@@ -73,6 +77,18 @@ class SegmentMembers(Members):
                 self._made.clear()
             found = self._made[slot] = make()
         return found
+
+    @cached
+    def models(self) -> list[str]:
+        return self.evaluations.models
+
+    @cached
+    def parts(self) -> list[Hashable]:
+        return list(self.segmentation.parts)
+
+    @property
+    def is_listed(self) -> bool:
+        return len(self.parts) - (self.parts[-1] == MISSING_SEGMENT) <= MAX_LISTED
 
     @property
     def whole(self) -> Members:
@@ -97,13 +113,16 @@ class SegmentMembers(Members):
         found = joined([one._ranking for one in own])
         if any(one._ranking.scored for one in own):
             found = copy(found)  # it may be a segment's own
-            found.scored = joined([self.scored[key] for key in keys])
+            found.scored = joined([*map(self._scored, keys)])
         return Evaluation(model, found, own[0].labels, LeftOut.total(one.left_out for one in own))
 
-    @cached
+    @property
     def has_unlabelled(self) -> bool:
-        """Whether some rows count toward the share flagged alone."""
-        return any(one._ranking.scored for one in self.evaluations.values())
+        return self.evaluations.has_unlabelled
+
+    def _scored(self, key: Key) -> Ranking:
+        """The rows that have a score, with a label or not."""
+        return self.evaluations.scored(key) or self.ranking(key)
 
     def _every_row(self, key: Key) -> Ranking:
         """A member's ranking. For a model as a whole, with its segments' unlabelled rows."""
@@ -112,13 +131,14 @@ class SegmentMembers(Members):
 
         def with_scored() -> Ranking:
             found = copy(self.ranking(key))
-            found.scored = joined([self.scored[Key(key.model, part)] for part in self.parts])
+            found.scored = self.evaluations.every_score(key.model)
             return found
 
         return self._kept(key, with_scored)
 
     def of_model(self, model: str) -> Self:
-        return replace(super().of_model(model), pooled=self.pooled.of_model(model))
+        own = replace(self.evaluations, models=[model])
+        return replace(self, evaluations=own, pooled=self.pooled.of_model(model))
 
     def shown_parts(self, most: int) -> tuple[list[Hashable], list[str]]:
         """The latest periods, or else the largest segments, in their own order."""
@@ -141,8 +161,8 @@ class SegmentMembers(Members):
         return one.n_rows / given if (given := one.n_rows + one.left_out.unlabelled) else math.nan
 
     def volume(self, key: Key) -> int:
-        """The rows that have a score, with a label or not."""
-        return (self.scored.get(key) or self.ranking(key)).n_rows
+        is_one = key.part is not None and not isinstance(key.part, Several)
+        return (self._scored(key) if is_one else self.ranking(key)).n_rows
 
     # Names and words
 
@@ -151,6 +171,11 @@ class SegmentMembers(Members):
 
     def part_levels(self, parts: Sequence[Any]) -> list[tuple[str, Sequence[Any]]]:
         return self.segmentation.levels(parts)
+
+    def levels(self, keys: Iterable[Key] | None = None) -> Levels:
+        if keys is None and not self.models[1:]:
+            return self._levels(self.models, self.parts)
+        return super().levels(keys)
 
     @property
     def by_clause(self) -> str:
@@ -200,7 +225,7 @@ class SegmentMembers(Members):
 
     def _aligned(self, key: Key, cut: Cut, is_scored: bool) -> Ranking:
         keys = [Key(key.model, p) for p in (self.parts if key.part is None else parts_in(key.part))]
-        rankings = {k: self.scored[k] if is_scored else self.ranking(k) for k in keys}
+        rankings = {k: self._scored(k) if is_scored else self.ranking(k) for k in keys}
         if not (filled := {k: one for k, one in rankings.items() if not one.is_empty}):
             return joined([*rankings.values()]).emptied().on(ScoreScale())
         levels = [level_of(self.ranking(k), self.cut_for(k, cut)) for k in filled]
@@ -226,6 +251,33 @@ class SegmentMembers(Members):
     def value(self, key: Key, measure: Measure) -> Estimate:
         reason = self._out_of_reach(key, measure)
         return Estimate(math.nan, reason=reason) if reason else super().value(key, measure)
+
+    def values(self, measure: Measure) -> Values:
+        by_model = [self._values_of(model, measure) for model in self.models]
+        undefined = {key: one for found in by_model for key, one in found.undefined.items()}
+        return Values(np.stack([found.values for found in by_model], axis=1).ravel(), undefined)
+
+    def _values_of(self, model: str, measure: Measure) -> Values:
+        store, asked = self.evaluations, measure
+        require(measure.metric, self.ranking(Key(model)))
+        if measure.cut and measure.cut.each:
+            require(measure.cut.aim, self.ranking(Key(model)))
+        elif measure.cut:
+            asked = self._for_member(Key(model, self.parts[0]), measure)
+        values, left = store.at_once(model, asked)
+        if len(left) > _MOST_ONE_BY_ONE:
+            raise LimitError(
+                f"{measure.metric.called} is worked out one segment at a time here, and "
+                f"{len(left):,} segments are past the limit of {_MOST_ONE_BY_ONE:,} for that."
+            )
+        undefined = {}
+        asked_why = np.union1d(left, np.flatnonzero(np.isnan(values))[:_MOST_EXPLAINED]).tolist()
+        for at in tracked(asked_why, len(asked_why), "Segments"):
+            found = self.value(key := store.key_at(at, model), measure)
+            values[at] = found.value
+            if found.reason:
+                undefined[key] = found
+        return Values(values, undefined)
 
     def limits(self, key: Key, measures: Measures, options: IntervalOptions) -> dict[str, Limits]:
         return remembered(self._known, self._made_limits, key, measures, options)
@@ -270,7 +322,7 @@ class SegmentMembers(Members):
         """Drift needs no labels. Without them a prevalence cannot be applied, in any segment."""
         keys = [Key(model, part) for part in self.parts]
         if any(self.volume(key) > self.ranking(key).n_rows for key in keys):
-            return {key.part: self.scored[key] for key in keys}
+            return {key.part: self._scored(key) for key in keys}
         return {key.part: self.ranking(key) for key in keys}
 
     # Comparisons
@@ -278,9 +330,9 @@ class SegmentMembers(Members):
     @cached
     def compared(self) -> Mapping[Hashable, Key]:
         """The models if there are several, and else the segments."""
-        return (
-            self.pooled.compared if self.models[1:] else {key.part: key for key in self.evaluations}
-        )
+        if self.models[1:]:
+            return self.pooled.compared
+        return {key.part: key for key in self.listed().evaluations}
 
     def pair(self, first: Any, second: Any) -> tuple[Key, Key]:
         if isinstance(first, Key) or (first in self.models and second in self.models):
@@ -306,6 +358,7 @@ class SegmentMembers(Members):
         return super().gap(measure, first, second, options)
 
     def pairs(self, reference: Any) -> list[Pair]:
+        self.compared  # noqa: B018  so that too many segments are refused here
         if self.models[1:] and reference is not None and reference not in self.models:
             self.segmentation.find(reference)
             self.only_model("differences")
@@ -359,7 +412,8 @@ class SegmentMembers(Members):
     def checks(self, cut: Cut | None, *, are_tests: bool) -> list[str]:
         """Drift leaves out rows with no score, so a scoring job that failed would look stable."""
         found = super().checks(None if cut and cut.each else cut, are_tests=are_tests)
-        for key, one in self.evaluations.items() if self.scored else ():
+        has_omitted = self.evaluation(Key(self.models[0])).n_omitted
+        for key, one in self.evaluations.items() if has_omitted else ():
             given = one.n_rows + one.n_omitted
             if (lost := given - self.volume(key)) > _MOST_UNSCORED * given:
                 found.append(
@@ -372,9 +426,12 @@ class SegmentMembers(Members):
 
     @cached
     def reversals(self) -> dict[str, str]:
+        if not self.is_listed:
+            return self.reversed_models
+        (auc,) = measures("roc_auc", None).values()
         found = {
             self.label(key): reversed_score(self.ranking(key), among=len(self.parts))
-            for key in self.evaluations
+            for key in compress(self.evaluations, self.values(auc).values < 0.5)
             if key.model not in self.reversed_models
         }
         return self.reversed_models | {name: finding for name, finding in found.items() if finding}

@@ -111,3 +111,22 @@ def compact(ids: list[Array]) -> list[Array]:
         return ids
     codes = np.unique(np.concatenate(ids), return_inverse=True)[1]
     return np.split(codes, np.cumsum([len(some) for some in ids[:-1]]))
+
+
+def grouped(codes: Array, size: int) -> tuple[Array, Array]:
+    """The positions of codes under ``size`` in a stable order, and where each code's begin and end.
+
+    Each position rides in the low bits of its code, as in `sort_with_order`.
+    """
+    bits = len(codes).bit_length()
+    keys = np.empty(len(codes), np.int64)
+
+    def pack(block: slice) -> None:
+        np.left_shift(codes[block], bits, out=keys[block], dtype=np.int64)
+        keys[block] |= np.arange(block.start, block.stop)
+
+    list(each(pack, spans(len(codes), _BLOCK), len(codes)))
+    sort_in_place(keys)
+    bounds = search_sorted(keys, np.arange(size + 1) << bits)
+    keys &= (1 << bits) - 1
+    return keys, bounds

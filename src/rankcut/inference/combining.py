@@ -6,14 +6,18 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from rankcut.core.ranking import Ranking
-from rankcut.inference import pairing, scales, variance
-from rankcut.inference.limits import Limits
+from rankcut.inference import corrections, pairing, scales, variance
+from rankcut.inference.limits import Limits, symmetric
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import resample
 from rankcut.inference.resolving import edges_for, resolve_measure
+from rankcut.inference.unmet import ROWS
 from rankcut.metrics.measure import Measure, measure
 from rankcut.metrics.registry import POSITIVE, UNBOUNDED, Metric
 from rankcut.support.results import Array
+
+OVER_SEGMENTS = "t-over-segments"
+_ENOUGH = 1000  # effective segments, for the normal quantile
 
 # A ranking, and the measure as it holds there.
 Judged = tuple[Ranking, Measure]
@@ -96,6 +100,30 @@ def average(
         return value - low, value + max(factor * math.hypot(*up), normal)
 
     return Limits(value, "mover", method, se, metric.bounds)
+
+
+def over_segments(values: Array, shares: Array, noise: Array, metric: Metric) -> Limits:
+    """Student's interval for a weighted mean of independent segments, from their spread.
+
+    A heavy one draws the mean toward itself, so its residual is the jackknife's, and no less than
+    its own standard error, which is ``noise``. Three segments that were not met may lie at a bound.
+    """
+    value = float(np.einsum("i,i->", shares, values))
+    if not math.isfinite(value) or len(values) < 2:
+        why = "a value is infinite" if values[1:].size else "it is defined in only one segment"
+        return Limits(value, OVER_SEGMENTS, reason=why)
+    terms = shares * (values - value) / np.maximum(1 - shares, 1e-12)
+    se = math.sqrt(np.square(np.fmax(np.abs(terms), shares * noise)).sum())
+    size = 1 / float(np.square(shares).sum())
+    df = math.inf if size > _ENOUGH else corrections.degrees_of_freedom(size, len(values))
+    found = symmetric(value, OVER_SEGMENTS, se, df, metric.bounds)
+    ends = [
+        b if math.isfinite(b) else v
+        for b, v in zip(metric.bounds, (values.min(), values.max()), strict=True)
+    ]
+    unmet = ROWS / (len(values) + ROWS)
+    found = found.allowing_for_skew(variance.skewness(terms), df)
+    return found.allowing_for_unmet(*(unmet * abs(end - value) for end in ends))
 
 
 def _unbiased(one: Limits, metric: Metric) -> float:

@@ -80,7 +80,7 @@ class Spread(NamedTuple):
     apart: float = math.nan
 
 
-def _skewness(terms: Array, repeats: Any = 1.0) -> float:
+def skewness(terms: Array, repeats: Any = 1.0) -> float:
     """Of a sum of independent terms, each of which stands for that many equal ones."""
     with np.errstate(all="ignore"):
         squares = terms * terms
@@ -93,11 +93,11 @@ def spread_of(ranking: Ranking, measure: Measure, edges: Array) -> Spread:
     terms = _terms(ranking, influence_of(ranking, measure), True)
     se = math.sqrt(sum(map(_sum_of_squares, terms)))
     if not ranking.design.has_independent_rows:
-        return Spread(se, _skewness(terms[0]))
+        return Spread(se, skewness(terms[0]))
     pooled = pooled_at(ranking, edges)
     sizes = [p.column(WEIGHT) ** 2 / p.column(WEIGHT + SQUARED) for p in pooled.classes]
     terms = _terms(pooled, influence_of(pooled, measure), False)
-    return Spread(se, _skewness(np.concatenate(terms), np.concatenate(sizes)))
+    return Spread(se, skewness(np.concatenate(terms), np.concatenate(sizes)))
 
 
 def _sum_of_squares(terms: Array) -> float:
@@ -153,4 +153,4 @@ def spread_of_difference(rankings: Sequence[Ranking], measures: Sequence[Measure
         counts = [part.column(COUNT) for part in rankings[0].classes]
         repeats = rankings[0].design.by_unit(counts)[1].clip(1)
     apart = math.sqrt(_sum_of_squares(terms) + _sum_of_squares(other_terms))
-    return Spread(math.sqrt(_sum_of_squares(gaps)), _skewness(gaps, repeats), apart)
+    return Spread(math.sqrt(_sum_of_squares(gaps)), skewness(gaps, repeats), apart)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rankcut.core.sorting import gather
 from rankcut.errors import InputError
 from rankcut.inputs.tensors import on_host, refuse_model
 from rankcut.support import text
@@ -291,11 +292,12 @@ def categories(column: Any) -> Categories:
         return _in_given_order(*given)
     if isinstance(column, Categories):
         return column
-    if isinstance(column, np.ndarray):
-        if (found := _few_categories(column)) is not None:
-            return found
-    elif not is_pandas(column):
+    if not (isinstance(column, np.ndarray) or is_pandas(column)):
         return _narwhals_categories(column)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "USiu":
+        quick = _close_integers if column.dtype.kind in "iu" else _few_categories
+        if (found := quick(np.asarray(column))) is not None:
+            return found
     import pandas as pd
 
     try:
@@ -308,10 +310,20 @@ def categories(column: Any) -> Categories:
     return Categories(codes, [v.item() if isinstance(v, np.generic) else v for v in listed])
 
 
+def _close_integers(column: Array) -> Categories | None:
+    """Those that span no more than the rows do index an array, which beats hashing them."""
+    lowest, highest = (int(column.min()), int(column.max())) if len(column) else (0, 0)
+    if highest - lowest >= len(column) or highest >= 2**63:
+        return None
+    codes = np.subtract(column, lowest, dtype=np.int64, casting="unsafe")
+    occurs = np.zeros(highest - lowest + 1, bool)
+    occurs[codes] = True
+    values = (np.flatnonzero(occurs) + lowest).tolist()
+    return Categories(codes if occurs.all() else gather(occurs.cumsum() - 1, codes), values)
+
+
 def _few_categories(column: Array) -> Categories | None:
     """Fixed-width text with few values: comparing beats making a Python string of each row."""
-    if column.dtype.kind not in "US":
-        return None
     values = np.unique(column[:: len(column) // 1024 + 1])
     if len(values) > 6:
         return None

@@ -1,20 +1,26 @@
-"""Turn checked rows into a ranking per model and segment."""
+"""Turn checked rows into a ranking per model, and into segments that get theirs on demand."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import compress, count
 
 import numpy as np
 
 from rankcut.core.build import build_ranking
 from rankcut.core.ranking import Ranking
+from rankcut.core.scale import ScoreScale
 from rankcut.core.scores import COUNT, WEIGHT
+from rankcut.core.sorting import grouped
+from rankcut.core.stack import Stack
 from rankcut.inputs.request import Dataset, LeftOut, SegmentRankings
 from rankcut.inputs.rows import Dropped, Rows
 from rankcut.inputs.segments import SegmentCodes
+from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 
 def dataset_of(rows: Rows) -> Dataset:
-    segments = {} if rows.by is None else _by_segment(rows._replace(by=None), rows.by)
+    segments = {} if rows.by is None else SegmentedRows.of(rows._replace(by=None), rows.by)
     return Dataset({} if rows.is_drift else _by_model(rows), segments, rows.labels, rows.left_out)
 
 
@@ -30,25 +36,89 @@ def _by_model(rows: Rows, cluster_ids: Array | None = None) -> dict[str, Ranking
     }
 
 
-def _members(by: SegmentCodes) -> list[Array]:
-    ends = np.bincount(by.codes, minlength=len(by.names)).cumsum()[:-1]
-    return np.split(by.codes.argsort(kind="stable"), ends)  # 16 bits get NumPy's radix sort
+@dataclass(frozen=True, eq=False)
+class SegmentedRows(Mapping[Hashable, SegmentRankings]):
+    """A copy of the rows, a segment after another. Each look-up builds that segment's rankings.
 
+    ``codes`` holds the place in ``bounds`` of each of ``names``. ``lost`` lists the dropped rows
+    in the same way, between ``lost_bounds``.
+    """
 
-def _by_segment(rows: Rows, by: SegmentCodes) -> dict[Hashable, SegmentRankings]:
-    dropped, segments = rows.dropped, {}
-    lost = _members(dropped.rows.by) if dropped and dropped.rows.by else []
-    for code, positions in enumerate(_members(by)):
-        left_out = dropped.counted(lost[code]) if dropped else LeftOut()
-        if not (len(positions) or left_out.omitted):
-            continue
-        own, cluster_ids = rows.take(positions), None
-        scored = _scored(own, dropped, lost[code]) if dropped and rows.left_out.omitted else {}
+    rows: Rows
+    bounds: Array
+    lost: Array
+    lost_bounds: Array
+    names: list[Hashable]
+    codes: Array
+
+    @classmethod
+    def of(cls, rows: Rows, by: SegmentCodes) -> "SegmentedRows":
+        size, dropped = len(by.names), rows.dropped
+        order, bounds = grouped(by.codes, size)
+        lost, lost_bounds, is_met = order[:0].copy(), np.zeros_like(bounds), np.diff(bounds) > 0
+        if dropped and dropped.rows.by:
+            lost, lost_bounds = grouped(dropped.rows.by.codes, size)
+            is_met[dropped.rows.by.codes[dropped.is_omitted]] = True
+        names = by.names if is_met.all() else list(compress(by.names, is_met))
+        return cls(rows.take(order), bounds, lost, lost_bounds, names, np.flatnonzero(is_met))
+
+    def renamed(self, positions: Mapping[Hashable, int]) -> "SegmentedRows":
+        """Under new names and in their order, given where each stands now."""
+        return replace(self, names=list(positions), codes=self.codes.take([*positions.values()]))
+
+    @cached
+    def _positions(self) -> dict[Hashable, int]:
+        return dict(zip(self.names, count()))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self.names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._positions
+
+    def __getitem__(self, name: Hashable) -> SegmentRankings:
+        return self.at(self._positions[name])
+
+    def at(self, position: int) -> SegmentRankings:
+        code, dropped = self.codes[position], self.rows.dropped
+        own, cluster_ids = self.rows.take(np.arange(*self.bounds[code : code + 2])), None
+        lost = self.lost[slice(*self.lost_bounds[code : code + 2])]
+        scored = _scored(own, dropped, lost) if dropped and own.left_out.omitted else {}
         if own.clusters is not None:  # or each segment would hold a total for every cluster
             cluster_ids, codes = np.unique(own.clusters, return_inverse=True)
             own = own._replace(clusters=codes)
-        segments[by.names[code]] = SegmentRankings(_by_model(own, cluster_ids), left_out, scored)
-    return segments
+        left_out = dropped.counted(lost) if dropped else LeftOut()
+        return SegmentRankings(_by_model(own, cluster_ids), left_out, scored)
+
+    def stack(self, model: str, factor: float) -> Stack:
+        """Its segments stand as in ``bounds``."""
+        rows, scale = self.rows, self.rows.scales.get(model, ScoreScale())
+        return Stack(rows.is_positive, rows.scores[model], rows.sums, self.bounds, scale, factor)
+
+    def with_unlabelled(self, model: str) -> Array:
+        """The positions of the segments in which a row that was dropped has this model's score."""
+        if not self.rows.dropped:
+            return np.empty(0, np.intp)
+        before = np.append(0, self.rows.dropped.is_scored[model].take(self.lost).cumsum())
+        return np.flatnonzero(np.diff(before.take(self.lost_bounds)).take(self.codes))
+
+    def every_score(self, model: str) -> Ranking:
+        """Of all the segments together, with a label or not."""
+        assert self.rows.dropped is not None
+        return _scored(self.rows, self.rows.dropped, self.lost)[model]
+
+    @property
+    def share_clusters(self) -> bool:
+        """Whether some cluster has rows in two segments."""
+        if (clusters := self.rows.clusters) is None:
+            return False
+        segments = np.arange(len(self.bounds) - 1).repeat(np.diff(self.bounds))
+        latest = np.zeros(clusters.max() + 1, np.intp)
+        latest[clusters] = segments
+        return bool((latest.take(clusters) != segments).any())
 
 
 def _scored(used: Rows, dropped: Dropped, positions: Array) -> dict[str, Ranking]:

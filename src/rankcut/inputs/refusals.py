@@ -33,9 +33,14 @@ def table_changed() -> InputError:
     )
 
 
-def too_many_segments(titles: Iterable[str]) -> LimitError:
-    return LimitError(
-        f"{' crossed with '.join(titles)} has more than {MAX_SEGMENTS:,} distinct values, the "
+class TooManySegmentsError(LimitError):
+    """So that a source can try again with the rows themselves."""
+
+
+def too_many_segments(titles: Iterable[str], most: int) -> TooManySegmentsError:
+    more = f" rk.segments takes {MAX_SEGMENTS:,} for metric() and average(), if the rows fit."
+    return TooManySegmentsError(
+        f"{' crossed with '.join(titles)} has more than {most:,} distinct values, the "
         f"limit for segments. If it holds dates, {GROUP_DATES}. If it identifies a customer or a "
-        "patient, pass it as the cluster."
+        f"patient, pass it as the cluster.{more * (most < MAX_SEGMENTS)}"
     )

@@ -19,7 +19,9 @@ from rankcut.support.caching import cached
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 
 MAX_MODELS = 100
-MAX_SEGMENTS = 10_000
+MAX_SEGMENTS = 10_000_000
+# For whatever lists the segments one by one, and for those that an engine counts.
+MAX_LISTED = 10_000
 MISSING_SEGMENT = "(missing)"
 
 _SCALED_COLUMN = re.compile(
@@ -107,6 +109,7 @@ class Request:
     features: Mapping[str, Any] = field(default_factory=dict)
     is_drift: bool = False
     awaits_labels: bool = False
+    most_segments: int = MAX_LISTED
 
     def __post_init__(self) -> None:
         share = self.prevalence
@@ -180,7 +183,7 @@ class Dataset(NamedTuple):
     """Rankings by model over all rows, and (with ``by``) the segments in display order."""
 
     rankings: dict[str, Ranking]
-    segments: dict[Hashable, SegmentRankings]
+    segments: Mapping[Hashable, SegmentRankings]
     labels: Labels
     left_out: LeftOut
     unmatched: Unmatched | None = None

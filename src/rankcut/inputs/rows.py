@@ -7,6 +7,7 @@ import numpy as np
 
 from rankcut.core.scale import ScoreScale
 from rankcut.core.scores import COUNT, IF_FLAGGED, IF_PASSED, WEIGHT
+from rankcut.core.sorting import gather
 from rankcut.errors import InputError
 from rankcut.inputs import columns, features, periods, refusals, rules
 from rankcut.inputs.labels import outcomes
@@ -40,10 +41,10 @@ class Rows(NamedTuple):
 
     def take(self, positions: Array) -> "Rows":
         return self._replace(
-            is_positive=self.is_positive.take(positions),
-            scores={name: values.take(positions) for name, values in self.scores.items()},
-            sums={name: values.take(positions) for name, values in self.sums.items()},
-            clusters=None if self.clusters is None else self.clusters.take(positions),
+            is_positive=gather(self.is_positive, positions),
+            scores={name: gather(values, positions) for name, values in self.scores.items()},
+            sums={name: gather(values, positions) for name, values in self.sums.items()},
+            clusters=None if self.clusters is None else gather(self.clusters, positions),
             by=self.by and self.by._replace(codes=self.by.codes.take(positions)),
             kept=positions if self.kept is None else self.kept.take(positions),
         )
@@ -59,6 +60,10 @@ class Dropped(NamedTuple):
     rows: Rows
     reasons: Array
     is_scored: dict[str, Array]
+
+    @property
+    def is_omitted(self) -> Array:
+        return self.reasons != LeftOut._fields.index("weightless")  # type: ignore[no-any-return]
 
     def counted(self, positions: Array | slice = slice(None)) -> LeftOut:
         counts = self.rows.sums.get(COUNT)
@@ -285,4 +290,4 @@ def _segments(reader: ColumnReader, request: Request, by: Mapping[str, Any]) -> 
         )
         by_title[dated] = found
     coded = {title: columns.categories(column) for title, column in by_title.items()}
-    return crossed(coded, request.date_order)
+    return crossed(coded, request.date_order, request.most_segments)

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rankcut.errors import InputError
 from rankcut.inputs import spans
 from rankcut.inputs.chronology import DateOrder
 from rankcut.inputs.refusals import GROUP_DATES
-from rankcut.inputs.request import MISSING_SEGMENT, Dataset, Request
+from rankcut.inputs.request import MAX_LISTED, MISSING_SEGMENT, Dataset, Request
 from rankcut.inputs.timeline import Timeline, are_moments, timeline_of
 from rankcut.support import text
 from rankcut.support.caching import cached
@@ -51,15 +51,15 @@ class Segmentation:
     @classmethod
     def of(cls, request: Request, dataset: Dataset) -> "Segmentation":
         found = cls(tuple(request.by or ()), [*dataset.segments], request.every, request.date_order)
-        if found.has_many_moments:
-            given = (
-                next(iter(one.rankings.values())).n_rows + one.left_out.omitted
-                for one in dataset.segments.values()
-            )
-            if sum(given) < _FEW_ROWS * len(found.periods):
+        is_listed = len(found.parts) <= MAX_LISTED
+        some = found if is_listed else replace(found, parts=found.parts[: 2 * _MOST_MOMENTS])
+        if some.has_many_moments:
+            own = (dataset.segments[part] for part in some.parts)
+            given = (next(iter(one.rankings.values())).n_rows + one.left_out.omitted for one in own)
+            if sum(given) < _FEW_ROWS * len(some.periods):
                 raise InputError(
-                    f"{found.time_column or 'by'} holds {len(found.periods):,} dates or times, "
-                    f"each with too few rows to judge: {GROUP_DATES}."
+                    f"{some.time_column or 'by'} holds {len(found.periods or found.parts):,} dates "
+                    f"or times, each with too few rows to judge: {GROUP_DATES}."
                 )
         return found
 
@@ -91,8 +91,8 @@ class Segmentation:
 
     @cached
     def timeline(self) -> Timeline | None:
-        """That of the first column which holds times."""
-        for axis, column in enumerate(self.by):
+        """That of the first column which holds times, unless the segments are too many to list."""
+        for axis, column in enumerate(self.by if len(self.parts) <= MAX_LISTED else ()):
             values = dict.fromkeys(self._values(part)[axis] for part in self.parts)
             given = [value for value in values if value != MISSING_SEGMENT]
             if self.every and not all(isinstance(value, str) for value in given):

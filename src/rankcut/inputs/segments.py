@@ -1,6 +1,7 @@
 """Which columns make the segments, and the segments' names and order."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from rankcut.errors import InputError
 from rankcut.inputs import columns, refusals
 from rankcut.inputs.chronology import DateOrder, in_time_order
 from rankcut.inputs.columns import Categories, OrderedCategories
-from rankcut.inputs.request import MAX_SEGMENTS, MISSING_SEGMENT
+from rankcut.inputs.request import MAX_LISTED, MISSING_SEGMENT
 from rankcut.support.results import Array
 
 # One value from each column, with None where it is missing.
@@ -88,41 +89,50 @@ def _lists_columns(by: Sequence[Any], data: Any) -> bool:
     return all(isinstance(one, str) and one in present for one in by)
 
 
-def crossed(by: Mapping[str, Categories], date_order: DateOrder | None) -> SegmentCodes:
+def crossed(by: Mapping[str, Categories], date_order: DateOrder | None, most: int) -> SegmentCodes:
     """A segment for each combination of values that occurs. ``by`` is keyed by title."""
-    codes: Any = 0
-    found: list[Values] = [()]
-    for column in by.values():
-        values = [None, *column.values]
-        if len(values) > MAX_SEGMENTS + 1:
-            raise refusals.too_many_segments(by)
-        codes = codes * len(values) + (column.codes.astype(np.intp, copy=False) + 1)
-        present, codes = _renumbered(codes, len(found) * len(values))
-        found = [(*found[code // len(values)], values[code % len(values)]) for code in present]
-        if is_past_limit(found):
-            raise refusals.too_many_segments(by)
-    described = [
-        SegmentColumn(title, one.values if isinstance(one, OrderedCategories) else None)
-        for title, one in by.items()
-    ]
-    names = segment_names(found, described, date_order)
-    places = {values: place for place, values in enumerate(names)}
-    return SegmentCodes(
-        np.array([places[one] for one in found], np.uint16).take(codes), [*names.values()]
-    )
+    if any(len(column.values) > most for column in by.values()):
+        raise refusals.too_many_segments(by, most)
+    (codes, names), *others = (_of_column(one, title, date_order) for title, one in by.items())
+    found = [np.fromiter(names, object, len(names))] if others else []
+    for own, names in others:
+        size = len(names)
+        present, codes = _renumbered(codes * size + own, len(found[0]) * size)
+        if len(present) > most:
+            raise refusals.too_many_segments(by, most)
+        found = [values.take(present // size) for values in found]
+        found.append(np.fromiter(names, object, size).take(present % size))
+    return SegmentCodes(codes, list(zip(*found, strict=True)) if others else names)
+
+
+def _of_column(column: Categories, title: str, date_order: DateOrder | None) -> SegmentCodes:
+    """Any rows without a value come last."""
+    codes, names = column.codes.astype(np.intp, copy=False), list(column.values)
+    has_missing = codes.min() < 0
+    if has_missing and MISSING_SEGMENT in names:
+        raise _two_missing()
+    if not isinstance(column, OrderedCategories):
+        ordered = _sorted(names, date_order, title)
+        if ordered != names:
+            places = dict(zip(ordered, count()))
+            codes = np.array([*map(places.__getitem__, names), -1]).take(codes)
+            names = ordered
+    if has_missing:
+        return SegmentCodes(np.where(codes < 0, len(names), codes), [*names, MISSING_SEGMENT])
+    return SegmentCodes(codes, names)
 
 
 def is_past_limit(found: Iterable[Values]) -> bool:
-    return len({values for values in found if values != (None,)}) > MAX_SEGMENTS
+    return len({values for values in found if values != (None,)}) > MAX_LISTED
 
 
-def _renumbered(codes: Array, size: int) -> tuple[list[int], Array]:
+def _renumbered(codes: Array, size: int) -> tuple[Array, Array]:
     """The codes that occur, and each row's position among them."""
     if size > max(len(codes), 2**16):
         present, positions = np.unique(codes, return_inverse=True)
-        return present.tolist(), positions
+        return present, positions
     occurs = np.bincount(codes, minlength=size) > 0
-    return np.flatnonzero(occurs).tolist(), (occurs.cumsum() - 1).take(codes)
+    return np.flatnonzero(occurs), (occurs.cumsum() - 1).take(codes)
 
 
 def segment_names(
@@ -141,13 +151,21 @@ def segment_names(
 
 def _in_order(values: set[Any], column: SegmentColumn, date_order: DateOrder | None) -> list[Any]:
     if {None, MISSING_SEGMENT} <= values:
-        raise InputError(f"A segment is called {MISSING_SEGMENT!r} and others are missing.")
+        raise _two_missing()
     if column.order is not None:
         return [*column.order, None]
+    return [*_sorted(values - {None}, date_order, column.title), None]
+
+
+def _sorted(values: Iterable[Any], date_order: DateOrder | None, title: str) -> list[Any]:
     try:
-        present = sorted(values - {None})
+        present = sorted(values)
     except TypeError:
-        present = sorted(values - {None}, key=str)
-    if all(isinstance(value, str) for value in present):
-        present = in_time_order(present, date_order, column.title)
-    return [*present, None]
+        present = sorted(values, key=str)
+    if len(present) <= MAX_LISTED and all(isinstance(value, str) for value in present):
+        return in_time_order(present, date_order, title)
+    return present
+
+
+def _two_missing() -> InputError:
+    return InputError(f"A segment is called {MISSING_SEGMENT!r} and others are missing.")

@@ -71,11 +71,16 @@ class Measure(NamedTuple):
         if math.isnan(value):
             why = "among the labelled rows " * bool(ranking.scored) + self.metric.undefined
             return value, absent_class(self.metric, ranking) or why
-        # Sums of weights round, and may land a hair to either side of a bound.
+        return float(self.within_bounds(value)), None
+
+    def within_bounds(self, values: Any) -> Any:
+        """Sums of weights round, and may land a hair to either side of a bound."""
         lowest, highest = self.metric.bounds
-        if abs(value - highest) < _ROUNDING:
-            return highest, None
-        return (lowest if lowest - _ROUNDING < value < lowest else value), None
+        is_top = (values > highest - _ROUNDING) & (values < highest + _ROUNDING)
+        is_under = (values > lowest - _ROUNDING) & (values < lowest)
+        if is_top is False and is_under is False:
+            return values
+        return np.where(is_top, highest, np.where(is_under, lowest, values))
 
 
 def measure(name: str, at: At | None = None, **options: Any) -> Measure:

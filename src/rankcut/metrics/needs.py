@@ -1,9 +1,12 @@
 """Whether the data can answer a metric, and the words for when they cannot."""
 
+import numpy as np
+
 from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError
-from rankcut.metrics.registry import CELLS, Metric
+from rankcut.metrics.registry import BOTH, CELLS, Metric
 from rankcut.support import text
+from rankcut.support.results import Array
 
 NO_ROWS = "there are no labelled scores"
 
@@ -48,3 +51,9 @@ def absent_class(metric: Metric, ranking: Ranking) -> str | None:
     if not len(ranking.negative.scores) and "negatives" in metric.needs:
         return "there are no negatives"
     return None
+
+
+def lacks_a_class(metric: Metric, batch: Ranking) -> Array:
+    """As `absent_class`, for each of a batch."""
+    needed = (part for name, part in zip(BOTH, batch.classes, strict=True) if name in metric.needs)
+    return np.any([np.zeros(len(batch.total), bool), *(part.total == 0 for part in needed)], axis=0)  # type: ignore[no-any-return]

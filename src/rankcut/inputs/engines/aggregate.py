@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
+import narwhals.stable.v2 as nw
+
 from rankcut.core.counted import CountedDesign, Place
 from rankcut.core.ranking import Ranking
 from rankcut.inputs.columns import position_of
@@ -14,9 +16,10 @@ from rankcut.inputs.engines.groups import OVERALL
 from rankcut.inputs.engines.loading import fetch_rows
 from rankcut.inputs.engines.recounting import Recounter, Table
 from rankcut.inputs.engines.source import Source
-from rankcut.inputs.engines.survey import Counted, Survey, survey
+from rankcut.inputs.engines.survey import Counted, Survey, survey, survey_for_loading
 from rankcut.inputs.memory import dataset_of
 from rankcut.inputs.named import named_columns
+from rankcut.inputs.refusals import TooManySegmentsError
 from rankcut.inputs.request import Dataset, LeftOut, Request, SegmentRankings
 from rankcut.inputs.segments import SegmentColumn, Values, segment_names
 
@@ -26,10 +29,17 @@ def read_engine(request: Request, backend: Backend, budget: Budget) -> Dataset:
     present = backend.names(request.data)
     positions = {role: position_of(c.name, present) for role, c in named_columns(request).items()}
     source = Source(request, backend, backend.pick(request.data, positions))
-    found = survey(source)
-    if found.n_rows <= budget.rows(len(positions) - 1, request.n_paired):
-        return dataset_of(fetch_rows(source, found))._replace(labels=found.labels)
-    return aggregate(source, found, budget)
+    try:
+        found = survey(source)
+    except TooManySegmentsError:
+        [(n_rows,)] = source.rows(source.frame.select(nw.len()))
+        if not budget.has_room_for_segments(request, n_rows, len(positions) - 1):
+            raise
+        found = survey_for_loading(source)
+    else:
+        if found.n_rows > budget.rows(len(positions) - 1, request.n_paired):
+            return aggregate(source, found, budget)
+    return dataset_of(fetch_rows(source, found))._replace(labels=found.labels)
 
 
 def aggregate(source: Source, found: Survey, budget: Budget) -> Dataset:

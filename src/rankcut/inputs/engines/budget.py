@@ -5,6 +5,7 @@ from numbers import Real
 from typing import NamedTuple
 
 from rankcut.errors import InputError, LimitError
+from rankcut.inputs.request import MAX_LISTED, Request
 
 DEFAULT_LIMIT = 10**9
 _LOWEST_LIMIT = 200 * 10**6
@@ -28,6 +29,11 @@ class Budget(NamedTuple):
         """How many rows fit, with this many columns beside the label. Pairing needs the most."""
         pairing = 85 * n_models if n_models > 1 else 0
         return self.size // (70 + 60 * n_columns + pairing)
+
+    def has_room_for_segments(self, request: Request, n_rows: int, n_columns: int) -> bool:
+        """For more than can be listed, which get no report and so need far less."""
+        per_row = 30 + 25 * n_columns + 30 * (request.n_paired - 1)
+        return request.most_segments > MAX_LISTED and n_rows * per_row <= self.size
 
     def plain_rows(self, n_columns: int) -> int:
         """How many fit where most columns are only held, and few are ranked at once."""

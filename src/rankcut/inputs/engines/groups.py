@@ -8,6 +8,7 @@ import numpy as np
 from rankcut.core.grid import GridBins
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import ClassScores, merged
+from rankcut.core.sorting import grouped
 from rankcut.inputs import refusals
 from rankcut.support.results import Array
 
@@ -60,8 +61,8 @@ def segment_codes(keys: Array, codes: Mapping[Any, int]) -> Array:
 
 def by_segment(codes: Array) -> Iterator[tuple[int, Array]]:
     """Each code that occurs, and where."""
-    members = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
-    return ((code, own) for code, own in enumerate(members) if len(own))
+    order, bounds = grouped(codes, int(codes.max()) + 1)
+    return ((code, own) for code, own in enumerate(np.split(order, bounds[1:-1])) if len(own))
 
 
 def joined(parts: Sequence[Groups]) -> Groups:

@@ -1,6 +1,7 @@
 """One pass over an engine's table that makes the checks which rows in memory get."""
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -11,11 +12,11 @@ from rankcut.inputs.columns import Categories
 from rankcut.inputs.engines.source import LABEL, POSITIVE, SEGMENT, Frame, Source
 from rankcut.inputs.labels import outcomes
 from rankcut.inputs.named import score_roles
-from rankcut.inputs.request import MAX_SEGMENTS, Labels, LeftOut
+from rankcut.inputs.request import MAX_LISTED, Labels, LeftOut
 from rankcut.inputs.segments import Values, is_past_limit
 
-_FIRST_ROWS = 2 * MAX_SEGMENTS
-_MOST_GROUPS = 3 * (MAX_SEGMENTS + 1)
+_FIRST_ROWS = 2 * MAX_LISTED
+_MOST_GROUPS = 3 * (MAX_LISTED + 1)
 _DAYS_PER_PERIOD = 31
 _NO_NUMBER = 2**31 - 1
 
@@ -89,6 +90,23 @@ def survey(source: Source) -> Survey:
             counted = _counted(found, rows, role, source.sums(money=False), f"scored_{role}")
             scored[model] = counted._replace(has_probabilities=False)
     return Survey(frame, n_rows, labels, _segments(source, found), left_out, used, scored)
+
+
+def survey_for_loading(source: Source) -> Survey:
+    """Where the segments are too many to count: it checks the rows as a whole, and names them."""
+    whole = copy(source)
+    whole.segment_roles, whole.segment_keys = [], {}
+    found, names = survey(whole), [SEGMENT, *source.segment_roles]
+    frame = found.frame.with_columns(_segment_key(source).alias(SEGMENT))
+    distinct = zip(*source.rows(frame.select(names).unique()), strict=True)
+    return found._replace(
+        frame=frame, segments=_segments(source, dict(zip(names, distinct, strict=True)))
+    )
+
+
+def _too_many_segments(source: Source) -> Exception:
+    titles = (source.columns[role].title for role in source.segment_roles)
+    return refusals.too_many_segments(titles, MAX_LISTED)
 
 
 def _counted(
@@ -208,7 +226,7 @@ def _totals(source: Source, keys: list[str]) -> Totals:
     most = _MOST_GROUPS * (_DAYS_PER_PERIOD if source.request.every else 1)
     rows = source.rows(frame.head(most + 1))
     if source.request.every and len(rows) > most:
-        raise refusals.too_many_segments(source.columns[r].title for r in source.segment_roles)
+        raise _too_many_segments(source)
     if not rows:
         raise refusals.no_rows()
     return dict(zip(frame.collect_schema(), zip(*rows, strict=True), strict=True))
@@ -217,7 +235,7 @@ def _totals(source: Source, keys: list[str]) -> Totals:
 def _check_keys(source: Source, found: Totals, *, is_all: bool) -> Labels:
     keys = (found.get(role, ()) for role in source.segment_roles)
     if is_past_limit(_decoded(source, found) if source.request.every else zip(*keys, strict=True)):
-        raise refusals.too_many_segments(source.columns[r].title for r in source.segment_roles)
+        raise _too_many_segments(source)
     seen = sorted(set(found.get(LABEL, ())) - {None})
     if not seen or (len(seen) <= 2 and not is_all):
         return Labels(None, None)

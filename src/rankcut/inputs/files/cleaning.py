@@ -131,7 +131,7 @@ def _segments(
         declared, bits = table.declared.get(role, Declared()), census.bits.get(role)
         if bits is None:
             return segments.of_typed(values[role], types[role], declared)
-        return segments.of_text(table, values[role], bits, declared, session)
+        return segments.of_text(table, values[role], bits, declared, request.most_segments, session)
 
     return {role: dated.get(role) or plain(role) for role in by}
 

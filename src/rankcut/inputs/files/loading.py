@@ -10,7 +10,7 @@ from rankcut.inputs.files.session import Session
 from rankcut.inputs.files.table import Columns, FileTable
 from rankcut.inputs.loaded import loaded_rows
 from rankcut.inputs.named import segment_roles
-from rankcut.inputs.request import MAX_SEGMENTS, Request
+from rankcut.inputs.request import Request
 from rankcut.inputs.rows import Rows
 
 
@@ -26,7 +26,9 @@ def load_rows(
     categories: dict[str, list[Any]] = {"label": [False, True], "cluster": []}
     by = segment_roles(columns)
     for role in by:
-        categories[role] = _segments(table, role, columns[role].title, session)
+        categories[role] = _segments(
+            table, role, columns[role].title, request.most_segments, session
+        )
     for role in columns.keys() & {"cluster", *by}:
         values[role] = _coded(table, role, session)
     picked = ", ".join(f"{value} AS {role}" for role, value in values.items())
@@ -43,10 +45,10 @@ def _distinct(table: FileTable, role: str) -> str:
     return f"SELECT DISTINCT {role}::VARCHAR AS written, {role} {given} ORDER BY written"
 
 
-def _segments(table: FileTable, role: str, title: str, session: Session) -> list[Any]:
-    found = session.rows(f"{_distinct(table, role)} LIMIT {MAX_SEGMENTS + 1}")
-    if len(found) > MAX_SEGMENTS:
-        raise refusals.too_many_segments([title])
+def _segments(table: FileTable, role: str, title: str, most: int, session: Session) -> list[Any]:
+    found = session.rows(f"{_distinct(table, role)} LIMIT {most + 1}")
+    if len(found) > most:
+        raise refusals.too_many_segments([title], most)
     return [value for _, value in found]
 
 

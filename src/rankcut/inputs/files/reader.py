@@ -19,8 +19,9 @@ from rankcut.inputs.files.loading import load_rows
 from rankcut.inputs.files.segments import rekeyed
 from rankcut.inputs.files.session import Session, open_session
 from rankcut.inputs.files.table import Columns
-from rankcut.inputs.memory import dataset_of
+from rankcut.inputs.memory import SegmentedRows, dataset_of
 from rankcut.inputs.named import feature_roles, named_columns, score_roles
+from rankcut.inputs.refusals import TooManySegmentsError
 from rankcut.inputs.request import Dataset, Request, Unmatched
 from rankcut.inputs.rows import Rows
 
@@ -32,7 +33,13 @@ def read_file(request: Request) -> Dataset:
         design = next((one.design for one in dataset.rankings.values()), None)
         if isinstance(design, CountedDesign) and design.place:  # comparing reads the file again
             weakref.finalize(design.place.engine, stack.pop_all().close)
-    segments = rekeyed(dataset.segments, [*found.segment_keys.values()], request.date_order)
+    segments = dataset.segments
+    positions = rekeyed(segments, [*found.segment_keys.values()], request.date_order)
+    if isinstance(segments, SegmentedRows):
+        segments = segments.renamed(positions)
+    else:
+        counted = list(segments.values())
+        segments = {name: counted[at] for name, at in positions.items()}
     return dataset._replace(labels=found.labels, segments=segments, unmatched=unmatched)
 
 
@@ -50,8 +57,7 @@ def read_file_rows(request: Request, purpose: str) -> Rows:
     roles = feature_roles(request).items()
     features = {name: (rows.features[name][0], found.scales[role]) for name, role in roles}
     if by := rows.by:
-        places = dict(zip(by.names, range(len(by.names)), strict=True))
-        named = rekeyed(places, [*found.segment_keys.values()], request.date_order)
+        named = rekeyed(by.names, [*found.segment_keys.values()], request.date_order)
         by = by._replace(names=sorted(named, key=named.__getitem__))
     return rows._replace(labels=found.labels, features=features, by=by)
 
@@ -88,10 +94,14 @@ def _read(
     request: Request, found: Clean, columns: Columns, budget: Budget, session: Session
 ) -> Dataset:
     scales = {model: found.scales[role] for model, role in score_roles(request).items()}
-    if found.n_rows <= budget.rows(len(columns) - 1, request.n_paired):
-        rows = load_rows(request, found.table, columns, scales, session)
-        session.connection.close()  # frees DuckDB's memory for the sort
-        return dataset_of(rows)
-    from rankcut.inputs.files.large import aggregate_file
+    if found.n_rows > budget.rows(len(columns) - 1, request.n_paired):
+        from rankcut.inputs.files.large import aggregate_file
 
-    return aggregate_file(request, found.table, scales, budget, session)
+        try:
+            return aggregate_file(request, found.table, scales, budget, session)
+        except TooManySegmentsError:
+            if not budget.has_room_for_segments(request, found.n_rows, len(columns) - 1):
+                raise
+    rows = load_rows(request, found.table, columns, scales, session)
+    session.connection.close()  # frees DuckDB's memory for the sort
+    return dataset_of(rows)

@@ -1,8 +1,9 @@
 """A file's segments under the keys, and in the order, that its data frame would give them."""
 
 import datetime
-from collections.abc import Hashable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -10,19 +11,18 @@ from rankcut.inputs.chronology import DateOrder
 from rankcut.inputs.files.labels import as_written
 from rankcut.inputs.files.session import Session
 from rankcut.inputs.files.table import Declared, FileTable, tidy
-from rankcut.inputs.request import MAX_SEGMENTS, MISSING_SEGMENT
+from rankcut.inputs.request import MISSING_SEGMENT
 from rankcut.inputs.segments import SegmentColumn, SegmentKeys, segment_names
-
-Member = TypeVar("Member")
 
 _IS_NUMERAL, _IS_WORD = 1, 2
 _TRUTH = ({"True", "False"}, {"true", "false"})
 
 
 def rekeyed(
-    members: dict[Hashable, Member], by: Sequence[SegmentKeys], date_order: DateOrder | None
-) -> dict[Hashable, Member]:
-    """Segments that are named by the values of clean columns, under their keys and in order."""
+    names: Iterable[Hashable], by: Sequence[SegmentKeys], date_order: DateOrder | None
+) -> dict[Hashable, int]:
+    """The keys of segments named by clean columns, in order, and where each stood before."""
+    members = dict(zip(names, count()))
     if all(keys == SegmentKeys() for keys in by):
         return members
     found = {}
@@ -60,7 +60,7 @@ def test(word: str) -> str:
 
 
 def of_text(
-    table: FileTable, word: str, bits: int, declared: Declared, session: Session
+    table: FileTable, word: str, bits: int, declared: Declared, most: int, session: Session
 ) -> tuple[str, SegmentKeys]:
     """SQL and keys for text. It becomes numbers or booleans where that keeps every spelling."""
     if declared.order is not None:
@@ -69,7 +69,7 @@ def of_text(
         return f"CAST({word} AS BIGINT)", SegmentKeys()
     if bits & _IS_WORD or not (table.is_text or declared.is_number or declared.is_boolean):
         return word, SegmentKeys()
-    distinct = f"SELECT DISTINCT {word} FROM ({table.query}) LIMIT {MAX_SEGMENTS + 2}"
+    distinct = f"SELECT DISTINCT {word} FROM ({table.query}) LIMIT {most + 2}"
     words = {one for (one,) in session.rows(distinct) if one is not None}
     if words <= _TRUTH[declared.is_boolean]:
         return f"CAST({word} AS BOOLEAN)", SegmentKeys()
@@ -90,29 +90,29 @@ def of_typed(value: str, dtype: str, declared: Declared) -> tuple[str, SegmentKe
         is_zoned = "TZ" in dtype or "ZONE" in dtype
         if is_zoned or unit == "ns":
             zone = (declared.time_zone or "UTC") if is_zoned else None
-            return f"epoch_{unit}({value})", SegmentKeys(lambda count: _time(count, unit, zone))
+            return f"epoch_{unit}({value})", SegmentKeys(lambda ticks: _time(ticks, unit, zone))
     if dtype in ("TIME_NS", "TIME WITH TIME ZONE"):  # older Arrow marks every time of day as UTC
         return f"CAST({value} AS TIME)", SegmentKeys()
     if declared.period or declared.duration_unit:
-        return value, SegmentKeys(lambda count: _span(count, declared))
+        return value, SegmentKeys(lambda ticks: _span(ticks, declared))
     if words := declared.value_labels:
         return value, SegmentKeys(lambda code: words.get(code, code))
     return value, SegmentKeys(order=declared.order)
 
 
-def _time(count: int, unit: Any, zone: str | None) -> datetime.datetime:
-    if zone is None and count % 1000 == 0:
-        return datetime.datetime(1970, 1, 1) + datetime.timedelta(microseconds=count // 1000)
+def _time(ticks: int, unit: Any, zone: str | None) -> datetime.datetime:
+    if zone is None and ticks % 1000 == 0:
+        return datetime.datetime(1970, 1, 1) + datetime.timedelta(microseconds=ticks // 1000)
     # A datetime has no nanoseconds, and takes the hour that autumn repeats for the same hour.
     import pandas as pd
 
-    time: datetime.datetime = pd.Timestamp(np.datetime64(count, unit))
+    time: datetime.datetime = pd.Timestamp(np.datetime64(ticks, unit))
     return time if zone is None else pd.Timestamp(time, tz="UTC").tz_convert(zone)
 
 
-def _span(count: int, declared: Declared) -> Any:
+def _span(ticks: int, declared: Declared) -> Any:
     import pandas as pd
 
     if declared.period:
-        return pd.Period(ordinal=count, freq=declared.period)
-    return pd.Timedelta(count, declared.duration_unit)
+        return pd.Period(ordinal=ticks, freq=declared.period)
+    return pd.Timedelta(ticks, declared.duration_unit)

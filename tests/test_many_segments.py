@@ -1,0 +1,163 @@
+"""Segments as one array computation, against each by itself and against scikit-learn."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+import rankcut as rk
+from rankcut.api import segment_store
+from rankcut.metrics.registry import METRICS
+from tests.command import rankcut
+
+pytestmark = pytest.mark.filterwarnings("ignore::rankcut.RankcutWarning")
+
+CUTS = [
+    0.5,
+    np.inf,
+    rk.Cut(top=0.2),
+    rk.Cut(top_n=2, each=True),
+    rk.Cut(top=0.5, each=True),
+    rk.Cut(maximize="f1", each=True),
+    rk.Cut(min_precision=0.7, each=True),
+    rk.Cut(maximize="profit", min_npv=0.6, each=True),
+]
+
+
+def users(n_rows, n_users, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.random(n_rows) < 0.35
+    user = (rng.random(n_rows) ** 2 * n_users).astype(int)  # a few large, and many tiny
+    return rng, pd.DataFrame({"y": y, "s": rng.beta(2 + y, 3), "user": user})
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_metric_is_that_of_each_segment_alone(seed, monkeypatch):
+    rng, frame = users(260, 45, seed)
+    frame["s"] = frame["s"].round([9, 1, 0][seed % 3]).astype(["f8", "f4"][seed % 2])
+    frame = frame.assign(
+        w=rng.choice([0, 0.3, 1, 5], len(frame)), n=rng.integers(4, size=len(frame))
+    )
+    frame = frame.assign(amount=rng.lognormal(size=len(frame)), points=600 - 100 * frame["s"])
+    options = [
+        {},
+        {"sample_weight": "w", "prevalence": 0.1},
+        {"counts": "n"},
+        {"nan_policy": "omit", "sample_weight": "w"},
+        {"logits": True},
+        {"direction": "lower", "nan_policy": "omit"},
+    ][seed]
+    if "nan_policy" in options:
+        frame["y"] = frame["y"].astype("boolean").mask(rng.random(len(frame)) < 0.25)
+    if seed == 4:
+        frame["s"] = (4 * frame["s"] - 2).mask(frame.index % 40 == 0, np.inf)
+    score, cuts = ("points", [550, *CUTS[1:]]) if seed == 5 else ("s", CUTS)
+    payoff = rk.Payoff(tp="amount", fp=-1)
+    parts = rk.segments("y", score, by="user", data=frame, payoff=payoff, **options)
+    own = [one for one in METRICS.values() if not one.alias and one.name not in ("ici", "e90")]
+    asked = [
+        (m.name, None) for m in own if "cut" not in m.needs and (seed < 5 or m.needs_only_order)
+    ]
+    at_cut = [one.name for one in own if "cut" in one.needs]
+    asked += [(n, cut) for cut in cuts for n in ("tp", "share", *rng.choice(at_cut, 4).tolist())]
+    together = [parts.metric(name, at=at) for name, at in asked]
+    monkeypatch.setattr(segment_store, "_FEW", 1000)
+    for (name, at), found in zip(asked, together, strict=True):
+        pd.testing.assert_series_equal(found, parts.metric(name, at=at), obj=f"{name} at {at}")
+
+
+def test_values_are_those_of_scikit_learn_for_several_models():
+    _, frame = users(900, 40)
+    frame = frame.assign(t=frame["s"].round(1), user="u" + frame["user"].astype(str))
+    parts = rk.segments("y", ["s", "t"], by="user", data=frame)
+    mixed = [(name, rows) for name, rows in frame.groupby("user") if rows["y"].nunique() == 2]
+    for name, peer in (("roc_auc", roc_auc_score), ("average_precision", average_precision_score)):
+        found = parts.metric(name)
+        for user, rows in mixed:
+            for model in "st":
+                assert found[user, model] == pytest.approx(peer(rows["y"], rows[model]))
+
+
+@pytest.fixture(scope="module")
+def many():
+    frame = users(90_000, 15_000)[1]
+    ranks = frame.assign(r=frame.groupby("user")["s"].rank() * frame["y"]).groupby("user")
+    rows, positives = ranks.size(), ranks["y"].sum()
+    aucs = (ranks["r"].sum() - positives * (positives + 1) / 2) / positives / (rows - positives)
+    table = pd.DataFrame({"auc": aucs, "rows": rows, "positives": positives})
+    return frame, rk.segments("y", "s", by="user", data=frame), table
+
+
+def test_the_mean_over_users_gets_the_interval_of_a_sample(many):
+    _, parts, table = many
+    np.testing.assert_allclose(parts.metric("roc_auc"), table["auc"])
+    defined = table.dropna()
+    with pytest.warns(
+        rk.UndefinedWarning, match=f"{len(table) - len(defined):,} of {len(table):,}"
+    ):
+        found = parts.average("roc_auc")
+    expected = stats.ttest_1samp(defined["auc"], 0).confidence_interval()
+    assert (found.low, found.high) == pytest.approx(expected, abs=1e-5)
+    assert found.method == "t-over-segments"
+    for weights in ("rows", "positives"):
+        mean = np.average(defined["auc"], weights=defined[weights])
+        assert parts.average(weights=weights).value == pytest.approx(mean)
+
+
+def test_a_giant_segment_brings_its_own_noise_and_a_perfect_mean_has_an_interval():
+    y = np.arange(4400) % 2
+    user = np.minimum(np.arange(4400) // 2, 1100)
+    assert 0.99 < rk.segments(y, y, by=user).average().low < 0.998
+    rng = np.random.default_rng(0)
+    scores, weight = rng.normal(size=4400) + y, np.where(user == 1100, 1000, 1)
+    parts = rk.segments(y, scores, by=user, sample_weight=weight)
+    assert parts.average(weights="rows").se >= 0.99 * parts[1100].interval("roc_auc").se
+
+
+def test_clusters_across_many_segments_get_no_interval(many):
+    frame, parts, _ = many
+    nested, across = (
+        rk.segments("y", "s", by="user", data=frame, cluster=cluster).average()
+        for cluster in (2 * frame["user"] + frame.index % 2, frame.index % 50)
+    )
+    assert nested == parts.average()
+    assert (across.value, np.isnan(across.low)) == (nested.value, True)
+    assert "clusters that they share" in across.reason
+
+
+def test_members_are_made_on_demand_from_a_copy(many):
+    frame = many[0].copy()
+    scores = frame["s"].to_numpy(copy=True)
+    parts = pickle.loads(pickle.dumps(rk.segments(frame["y"], scores, by=frame["user"])))
+    scores[:] = 0
+    own = frame[frame["user"] == 3]
+    assert parts[3].metric("roc_auc") == pytest.approx(roc_auc_score(own["y"], own["s"]))
+    assert (3 in parts, -1 in parts, [3] in parts) == (True, False, False)
+    assert parts.difference("roc_auc", 0, [1, 2]).p_value > 0
+    assert f"and {len(parts) - 20:,} more" in repr(parts)
+    assert len(parts._members.evaluations._made) < 30
+
+
+def test_whatever_lists_the_segments_refuses_too_many_at_once(many, tmp_path):
+    frame = many[0]
+    parts = rk.segments("y", "s", by="user", data=frame)
+    calls = [parts.summary, parts.table, parts.differences, parts.verdict, parts.checks, parts.psi]
+    calls += [parts.drift, parts.backtest, lambda: parts.at(0.5), lambda: parts.ratios(at=0.5)]
+    for call in (*calls, lambda: rk.report(parts), lambda: rk.plot.segments(parts)):
+        with pytest.raises(rk.LimitError, match=r"limit of 10,000.*average\(\)"):
+            call()
+    assert not parts._members.evaluations._made
+    frame.to_parquet(tmp_path / "users.parquet")
+    done = rankcut(
+        "report", tmp_path / "users.parquet", *["--label", "y", "--score", "s", "--by", "user"]
+    )
+    assert "more than 10,000 distinct" in done.err
+
+
+def test_a_million_moments_are_taken_for_a_mistake():
+    times = pd.date_range("2026-01-01", periods=12_000, freq="min")
+    with pytest.raises(rk.InputError, match="12,000 dates or times"):
+        rk.segments(np.arange(12_000) % 2, np.arange(12_000), by=times)
