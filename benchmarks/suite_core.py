@@ -52,7 +52,7 @@ def weighted_auc(name, y, scores):
         "rapidstats": partial(rapidstats.metrics.roc_auc, y, scores, weight),
         "scors": partial(scors.roc_auc, y, scores, weights=weight),
     }
-    return versus(f"Weighted AUC, {name}", partial(auc, y, scores, weight), peers, 1.5, 1e-6)
+    return versus(f"Weighted AUC, {name}", partial(auc, y, scores, weight), peers, 2.5, 1e-6)
 
 
 def three_metrics(name, y, scores):

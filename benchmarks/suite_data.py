@@ -36,14 +36,27 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def write(path, n_rows):
-    """A file of distinct probabilities with 10% positives."""
+def write(path, n_rows, rate=0.1):
+    """A file of distinct probabilities."""
     schema = pa.schema({"y": pa.int8(), "s": pa.float64()})
     kind = pyarrow.csv.CSVWriter if path.suffix == ".csv" else pyarrow.parquet.ParquetWriter
     with kind(path, schema) as writer:
         for seed, start in enumerate(range(0, n_rows, 10**6)):
-            y, scores = scored(min(n_rows - start, 10**6), 0.1, seed=seed)
+            y, scores = scored(min(n_rows - start, 10**6), rate, seed=seed)
             writer.write_table(pa.table([y.astype("i1"), scores], schema=schema))
+    return path
+
+
+def write_pairs(path, n_rows):
+    """A second model, ``t``, and clusters of about five rows that share part of each score."""
+    types = {"y": pa.int8(), "s": pa.float64(), "t": pa.float64(), "id": pa.int64()}
+    with pyarrow.parquet.ParquetWriter(path, schema := pa.schema(types)) as writer:
+        for seed in range(n_rows // 10**6):
+            rng, (y, scores) = np.random.default_rng([1, seed]), scored(10**6, 0.1, seed=seed)
+            ids = rng.integers(100_000, size=len(y)) + 100_000 * y
+            first, second = (scores ** np.exp(0.2 * rng.normal(size=200_000))[ids] for _ in "st")
+            columns = [y.astype("i1"), first, second, ids + 200_000 * seed]
+            writer.write_table(pa.table(columns, schema=schema))
     return path
 
 
@@ -72,8 +85,10 @@ def files(folder):
     path = write(folder / "5m.csv", 5 * 10**6)
     yield beside_script("5M-row CSV, whole command", path, 3)
     yield at_most("The same, peak memory", time_and_peak(path)[1], 1000, " MB")
-    path = write(folder / "20m.parquet", 2 * 10**7)
-    yield beside_script("20M-row Parquet, whole command", path, 10, GRID_TOLERANCE)
+    for rate in (0.004, 0.1):
+        path = write(folder / "20m.parquet", 2 * 10**7, rate)
+        work = f"20M-row Parquet, {rate:.1%} positive, whole command"
+        yield beside_script(work, path, 15, GRID_TOLERANCE)
     peak = time_and_peak(path, "--memory-limit", "200MB")[1]
     yield at_most("The same with --memory-limit 200MB, peak memory", peak, 200, " MB")
 
@@ -90,6 +105,26 @@ def scale(folder, small):
         "at most 10x",
         long <= 10 * short,
     )
+
+
+def pairs(path):
+    one, _ = time_and_peak(path)
+    both = ("--score", "t", "--cluster", "id")
+    seconds, peak = time_and_peak(path, *both)
+    work = "Two models with clusters, 100M-row Parquet, whole command"
+    yield at_most(f"{work}, peak memory", peak, 1000, " MB")
+    ratio = f"{seconds / one:.1f}x as long"
+    peer = f"one model {duration(one)}"
+    yield Result("The same, time", duration(seconds), peer, ratio, "at most 4x", seconds <= 4 * one)
+
+
+def pairs_beside_memory(path):
+    counted, loaded = (
+        rk.compare("y", ["s", "t"], cluster="id", data=data).difference("roc_auc", "t", "s").se
+        for data in (path, pyarrow.parquet.read_table(path))
+    )
+    work = "The standard error of their difference on 10M rows, off that in memory by"
+    yield at_most(work, 100 * abs(counted / loaded - 1), 5, "%")
 
 
 def clustered_segments(path):
@@ -121,26 +156,26 @@ def spark(path):
         table = session.read.parquet(path)
 
         def ours():
-            return rk.evaluate("y", "s", data=table).summary().loc[list(METRICS[:2]), "value"]
+            both = rk.compare("y", ["s", "t"], cluster="id", data=table)
+            return both.verdict(), both.metric("roc_auc")
 
-        answer = ours()  # also warms up the JVM, for both sides
+        answer = ours()[1]  # also warms up the JVM, for both sides
         start = time.perf_counter()  # the evaluator takes minutes, so it runs once
         areas = [
-            BinaryClassificationEvaluator(
-                metricName=area, labelCol="y", rawPredictionCol="s"
-            ).evaluate(table)
-            for area in ("areaUnderROC", "areaUnderPR")
+            BinaryClassificationEvaluator(labelCol="y", rawPredictionCol=model).evaluate(table)
+            for model in ("s", "t")
         ]
         theirs, mine = time.perf_counter() - start, best_time(ours)
-    # Spark's areas come from 1,000 bins, and its second is a trapezoid sum.
-    np.testing.assert_allclose(areas, answer, rtol=0, atol=2e-3)
+        alone = best_time(lambda: rk.evaluate("y", "s", data=table).summary())
+    np.testing.assert_allclose(areas, answer, rtol=0, atol=2e-3)  # Spark takes 1,000 bins
+    yield Result("Spark, 10M rows, full summary", duration(alone), "", "", "", None)
     yield Result(
-        "Spark, 10M rows, full summary",
+        "Spark, 10M rows, verdict on two models with clusters",
         duration(mine),
-        f"BinaryClassificationEvaluator {duration(theirs)}",
+        f"BinaryClassificationEvaluator, two AUCs {duration(theirs)}",
         f"{theirs / mine:.1f}x",
-        "2x",
-        theirs >= 2 * mine,
+        "10x",
+        theirs >= 10 * mine,
     )
 
 
@@ -150,6 +185,8 @@ def run():
         yield from files(folder)
         path = write(folder / "10m.parquet", 10**7)
         yield from scale(folder, path)
+        yield from pairs(write_pairs(folder / "100m.parquet", 10**8))
+        yield from pairs_beside_memory(paired := write_pairs(folder / "pairs.parquet", 10**7))
         yield from clustered_segments(folder / "clusters.parquet")
         yield from engines(str(path))
-        yield from spark(str(path))
+        yield from spark(str(paired))

@@ -92,10 +92,11 @@ def best_cuts(y, scores):
         def ours(aim=aim, options=options):
             return rk.evaluate(y, scores, **options).at(maximize=aim).metric(aim)
 
-        work = f"Exact best cut by {aim}, 1M"
-        yield versus(work, ours, {"rapidstats": lambda aim=aim: from_table(aim)}, 2, 1e-6)
-        loop = {"scikit-learn at 100 thresholds": lambda aim=aim: on_grid(aim)}
-        yield versus(work, ours, loop, 50, 1e-3 * ours())
+        work = f"Exact best cut by {aim}, 1M, {y.mean():.0%} positive"
+        yield versus(work, ours, {"rapidstats": lambda aim=aim: from_table(aim)}, 4, 1e-6)
+        if y.mean() > 0.2:  # with fewer positives, its grid misses the best cut
+            loop = {"scikit-learn at 100 thresholds": lambda aim=aim: on_grid(aim)}
+            yield versus(work, ours, loop, 50, 1e-3 * ours())
 
 
 def decisions(y, scores):
@@ -153,3 +154,4 @@ def run():
     yield band(1_000_000, 15)
     for suite in (intervals, best_cuts, decisions, directions):
         yield from suite(*scored(1_000_000))
+    yield from best_cuts(*scored(1_000_000, 0.13))

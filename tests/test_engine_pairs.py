@@ -166,7 +166,7 @@ def test_a_table_out_of_reach_is_named_as_the_cause():
     with pytest.raises(rk.InputError, match="changed between two readings"):
         both.swap_set("a", "b", at=0.5)
     connection.close()
-    with pytest.raises(rk.InputError, match="reads their table again"):
+    with pytest.raises(rk.NotApplicableError, match="reads their table again"):
         both.swap_set("a", "b", at=0.5)
 
 

@@ -13,12 +13,14 @@ from rankcut.core.tally import tally
 from rankcut.support.results import Array
 from rankcut.support.threads import each
 
+_GLANCE = 1024  # rows
+
 
 def build_ranking(
     is_positive: Array,
     scores: Array,
     sums: Mapping[str, Array],
-    rows: Array | None = None,
+    rows: Array | range | None = None,
     clusters: Array | None = None,
     cluster_ids: Array | None = None,
 ) -> Ranking:
@@ -35,7 +37,9 @@ def build_ranking(
         return Ranking(
             merged([tallied.positive, rest[0][0]]), merged([tallied.negative, rest[1][0]])
         )
-    carried = [ids for ids in (rows, clusters) if ids is not None]
+    carried = [
+        None if isinstance(ids, range) else ids for ids in (rows, clusters) if ids is not None
+    ]
     (positive, *of_positives), (negative, *of_negatives) = _sorted_classes(
         is_positive, scores, sums, carried
     )
@@ -63,19 +67,33 @@ def plain_ranking(is_positive: Array, scores: Array, room: Array) -> Ranking:
     return Ranking(ClassScores(parts[0], {}), ClassScores(parts[1], {}))
 
 
+def _alike(sums: Mapping[str, Array], members: Array) -> dict[str, float] | None:
+    """The one value of each column in a class, as with a fixed payoff, if it has only one."""
+    found = {name: values[members.argmax()] for name, values in sums.items() if len(members)}
+    for rows in (slice(_GLANCE), slice(_GLANCE, None)):
+        if any((members[rows] & (sums[name][rows] != one)).any() for name, one in found.items()):
+            return None
+    return found if len(found) == len(sums) else None
+
+
 def _sorted_classes(
-    is_positive: Array, scores: Array, sums: Mapping[str, Array], carried: list[Array]
+    is_positive: Array, scores: Array, sums: Mapping[str, Array], carried: list[Array | None]
 ) -> list[tuple[Any, ...]]:
-    """For each class, its scores and then each of the ``carried`` columns in their order."""
+    """For each class, its scores and then each of the ``carried`` columns in their order.
+
+    None stands for the rows' own positions.
+    """
 
     def one_class(members: Array) -> tuple[Any, ...]:
-        if not sums and not carried:
+        if not carried and (alike := _alike(sums, members)) is not None:
             own = scores.compress(members)
             sort_in_place(own)
-            return (ClassScores(own, sums),)
+            return (
+                ClassScores(own, {name: np.broadcast_to(v, len(own)) for name, v in alike.items()}),
+            )
         own, positions = sort_with_order(scores, members.nonzero()[0])
         part = ClassScores(own, {name: gather(values, positions) for name, values in sums.items()})
-        return part, *(gather(column, positions) for column in carried)
+        return part, *(positions if ids is None else gather(ids, positions) for ids in carried)
 
     # Classes of like size get a thread each; otherwise the threads share the larger one's sort.
     n_positive = np.count_nonzero(is_positive)

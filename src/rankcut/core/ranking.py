@@ -187,7 +187,7 @@ class Ranking:
 
         A class of up to twice ``resolution`` rows gives all its scores.
         """
-        shares = np.sin(np.linspace(0, np.pi / 2, resolution)) ** 2
+        shares = tail_heavy_shares(resolution)
         found = [
             part.scores
             if part.n_rows <= 2 * resolution
@@ -236,6 +236,11 @@ class Ranking:
             grid=self.grid,
             finer=finer and finer.with_negatives_scaled(factor, fixed_prevalence=fixed_prevalence),
         )
+
+
+def tail_heavy_shares(size: int) -> Array:
+    """From 0 to 1, closest together at both ends."""
+    return np.sin(np.linspace(0, np.pi / 2, size)) ** 2
 
 
 def memoized(compute: Callable[[Ranking], Value]) -> Callable[[Ranking], Value]:

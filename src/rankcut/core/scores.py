@@ -55,6 +55,8 @@ class ClassScores:
             return np.subtract(float(len(self.scores)), index)  # type: ignore[no-any-return]
         if name not in self._tails:
             values = self.column(name)
+            if values.strides == (0,) and len(values):  # one value, repeated
+                return values[0] * np.subtract(len(values), index)  # type: ignore[no-any-return]
             tails = np.zeros((*values.shape[:-1], len(self) + 1))
             np.cumsum(values[..., ::-1], axis=-1, out=tails[..., -2::-1])
             self._tails[name] = tails

@@ -13,7 +13,7 @@ from rankcut.support.threads import each, spans
 _MIN_ROWS = 50_000
 _SAMPLE = 4096
 _MOST_DISTINCT = 1200
-_BLOCK = 250_000
+_BLOCK = 100_000
 _MULTIPLIERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93)
 
 
@@ -59,25 +59,15 @@ def tally(is_positive: Array, scores: Array, sums: Mapping[str, Array]) -> Tally
     def add_up(block: slice) -> tuple[dict[str, Array], Array]:
         slots = table.slots(scores[block])
         missed = np.flatnonzero(table.scores.take(slots) != scores[block])
-        codes = slots.astype(np.uint16)
-        codes += codes
-        codes += is_positive[block].view(np.uint8)
-        codes[missed] = size
-        totals: dict[str, Array] = {}
-        if sums:
-            slots[:] = codes
-            columns = _additive({name: values[block] for name, values in sums.items()})
-            totals = {name: np.bincount(slots, v, size + 1) for name, v in columns.items()}
-        if COUNT not in totals:
-            # Sorting 16-bit codes beats bincount, and lets other threads run.
-            codes.sort()
-            starts = run_starts(codes)
-            totals[COUNT] = np.zeros(size + 1)
-            totals[COUNT][codes[starts]] = np.diff(starts, append=len(codes))
+        slots += slots
+        slots += is_positive[block]
+        slots[missed] = size
+        columns = {COUNT: None, **_additive({name: values[block] for name, values in sums.items()})}
+        totals = {name: np.bincount(slots, v, size + 1) for name, v in columns.items()}
         return totals, missed + block.start
 
     results = list(each(add_up, spans(len(scores), _BLOCK), len(scores)))
-    totals = {name: np.sum([r[0][name] for r in results], axis=0) for name in results[0][0]}
+    totals = {name: np.sum([r[0][name] for r in results], 0, float) for name in results[0][0]}
 
     def one_class(offset: int) -> ClassScores:
         codes = 2 * np.flatnonzero(totals[COUNT][offset:size:2]) + offset

@@ -13,7 +13,7 @@ from rankcut.inference import corrections, formulas, information, scales
 from rankcut.inference.limits import Limits
 from rankcut.inference.options import IntervalOptions
 from rankcut.inference.resample import Resampled, resample
-from rankcut.inference.resolving import Resolved, edges_for
+from rankcut.inference.resolving import Resolved, edges_to_redraw
 from rankcut.metrics.measure import Measure
 from rankcut.support.results import Array
 
@@ -45,7 +45,7 @@ def resample_all(
     any_one = next(iter(group.values()))
     centre, draws = resample(
         [ranking],
-        [edges_for(ranking, any_one)],
+        [edges_to_redraw(ranking, any_one)],
         lambda batch: np.stack([both(batch, one.rule) for one in group.values()], axis=-2),
         options,
         money=any_one.rule.cut is not None,

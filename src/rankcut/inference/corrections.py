@@ -15,7 +15,7 @@ from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, SQUARED, WEIGHT, ClassScores
 from rankcut.inference import scales
 from rankcut.metrics.calibration import binned, calibration_errors, ece_bins
-from rankcut.metrics.rank import at_each_positive, gaps_at
+from rankcut.metrics.rank import at_each_positive, every_gap
 from rankcut.support.results import Array
 
 
@@ -62,12 +62,13 @@ def ks_excess(resamples: Ranking, origin: Ranking) -> Array:
     may be as wide as the widest.
     Misses 10.3% without it and 1.5% with it: KS, 8 positives.
     """
-    steps = origin.placement.steps
-    gaps = gaps_at(origin, steps.positive, steps.negative)
-    noise = gaps_at(resamples, steps.positive, steps.negative) - gaps
+    gaps = every_gap(origin)
+    noise = every_gap(resamples) - gaps
     spread = np.sqrt(sum(part.weight_per_row / part.total for part in origin.classes)) / 2
     widest = np.abs(gaps).max()
-    is_real = widest > np.nanquantile(np.abs(noise).max(axis=-1), 0.97)
+    largest = np.sort(np.abs(noise).max(axis=-1))
+    last = np.count_nonzero(largest >= 0) - 1  # NaN sorts last
+    is_real = widest > np.interp(0.97 * last, np.arange(len(largest)), largest)
     plateau = max(widest - spread, 0) if is_real else 0
     return np.abs(gaps.clip(-plateau, plateau) + noise).max(axis=-1) - plateau  # type: ignore[no-any-return]
 

@@ -14,8 +14,10 @@ from rankcut.inference.resample import usual_edges
 from rankcut.inference.resolving import Resolved, edges_for, resolve_measure
 from rankcut.metrics.measure import Measure
 from rankcut.support.results import Estimate
+from rankcut.support.threads import each
 
 _DELONG_METRICS = ("roc_auc", "gini")
+_LONG = 500_000  # entries
 
 
 def choose_method(measure: Measure, asked: str | None) -> str:
@@ -49,6 +51,20 @@ def limits(ranking: Ranking, measure: Measure, options: IntervalOptions) -> Limi
 
 
 def all_limits(
+    ranking: Ranking, measures: Mapping[str, Measure], options: IntervalOptions
+) -> dict[str, Limits]:
+    """Metrics of the order and of the probabilities share no work, and so get a thread each."""
+    size = sum(map(len, ranking.classes))
+    by_order = {name: one for name, one in measures.items() if one.metric.needs_only_order}
+    others = {name: one for name, one in measures.items() if name not in by_order}
+    # A generator that two threads drew from would give either its numbers.
+    is_parted = by_order and others and size > _LONG and isinstance(options.rng, int)
+    kinds = (by_order, others) if is_parted else (measures,)
+    found = each(lambda some: _limits(ranking, some, options), kinds, size * (len(kinds) - 1))
+    return {name: one for some in found for name, one in some.items()}
+
+
+def _limits(
     ranking: Ranking, measures: Mapping[str, Measure], options: IntervalOptions
 ) -> dict[str, Limits]:
     """Metrics at the same cut share one pass over the resamples."""

@@ -17,7 +17,8 @@ from rankcut.support.results import Array
 from rankcut.support.threads import each, spans
 
 RESOLUTION = 112
-_BATCH = 100
+# Resamples drawn at once: as many as keep this many bins in the cache, within these limits.
+_BINS, _BATCHES = 50_000, (100, 500)
 _MOST_KEPT = 4
 _OFFSETS = np.unique(np.rint(1.1 ** np.arange(260)))
 
@@ -110,7 +111,8 @@ def resample(
     if not money:
         rankings = [_without_money(ranking) for ranking in rankings]
     binned_rankings = [ranking.pooled(some) for ranking, some in zip(rankings, edges, strict=True)]
-    batches = spans(options.n_resamples, _BATCH)
+    n_bins = sum(map(len, edges))
+    batches = spans(options.n_resamples, int(np.clip(_BINS // n_bins // 100 * 100, *_BATCHES)))
     assigner, *generators = np.random.default_rng(options.rng).spawn(len(batches) + 1)
     design = rankings[0].design
     sampler: BinSampler | UnitSampler | CoarseSampler
@@ -128,5 +130,5 @@ def resample(
 
     with np.errstate(all="ignore"):
         centre = statistic(*(binned_rankings * 2 if left_out else binned_rankings))
-    results = each(run, range(len(batches)), 8 * _BATCH * sum(map(len, edges)))
+    results = each(run, range(len(batches)), 800 * n_bins)
     return Resampled(centre, np.concatenate(list(tracked(results, len(batches), "Resampling"))))

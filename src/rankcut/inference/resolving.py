@@ -8,11 +8,14 @@ from rankcut.core.ranking import Ranking
 from rankcut.inference import information
 from rankcut.inference.assurance import resolve
 from rankcut.inference.resample import edges_around, edges_at, edges_for_probabilities, usual_edges
+from rankcut.metrics.at_cut import youden
 from rankcut.metrics.calibration import ece_bins
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure
 from rankcut.metrics.needs import require
 from rankcut.support.results import Array
+
+_ERRORS_AWAY, _KEPT_ONE_IN = 4, 16
 
 
 class Resolved(NamedTuple):
@@ -47,3 +50,14 @@ def edges_for(ranking: Ranking, resolved: Resolved) -> Array:
     return (
         np.union1d(edges, ece_bins(ranking).edges) if resolved.rule.metric.name == "ece" else edges
     )
+
+
+def edges_to_redraw(ranking: Ranking, resolved: Resolved) -> Array:
+    """As `edges_for`, but for KS few where the gap is too narrow to be a resample's widest."""
+    edges = edges_for(ranking, resolved)
+    if resolved.rule.metric.name != "ks":
+        return edges
+    gaps = np.abs(youden(ranking.counts_at(edges)))
+    largest_error = np.sqrt(np.reciprocal(information.effective_sizes(ranking)).sum()) / 2
+    is_near = gaps > gaps.max() - _ERRORS_AWAY * largest_error
+    return edges.compress(is_near | (np.arange(len(edges)) % _KEPT_ONE_IN == 0))

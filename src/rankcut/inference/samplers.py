@@ -1,7 +1,7 @@
 """Two ways to redraw the bins of pooled rankings: each by itself, or through shared units."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ from rankcut.core.scores import MONEY, SQUARED, WEIGHT, ClassScores
 from rankcut.core.sorting import compact, sort_with_order
 from rankcut.inference.poisson import Redraw
 from rankcut.support.results import Array
+from rankcut.support.threads import spans
 
 MOST_BLOCKS = 2048
+_MOST_DRAWN = 1_000_000
 
 Sums = dict[str, Array]
 
@@ -110,19 +112,29 @@ class UnitSampler:
         self._redraw = Redraw(np.ones(len(rates)), 1 / rates)
         self._matrix = _totals(blocks.take(units), columns, values, (len(rates), self._ends[-1]))
 
-    def _rankings(self, multiples: Array) -> list[Ranking]:
-        columns = iter(np.split(multiples @ self._matrix, self._ends[:-1], axis=1))
+    def _rankings(self, totals: Array) -> list[Ranking]:
+        columns = iter(np.split(totals, self._ends[:-1], axis=1))
         return [
             as_resamples(binned, [{name: next(columns) for name in self._names} for _ in range(2)])
             for binned in self._binned
         ]
 
+    def _multiples(self, rng: np.random.Generator, size: int) -> Iterator[Array]:
+        """How often each block is drawn, for a few resamples at a time if the blocks are many."""
+        for some in spans(size, _MOST_DRAWN // self._matrix.shape[0] + 1):
+            yield self._redraw(rng, some.stop - some.start)
+
     def draw(self, rng: np.random.Generator, size: int) -> list[Ranking]:
-        return self._rankings(self._redraw(rng, size))
+        return self._rankings(np.vstack([one @ self._matrix for one in self._multiples(rng, size)]))
 
     def split(self, rng: np.random.Generator, size: int) -> list[Ranking]:
-        multiples = self._redraw(rng, size)
-        return [*self._rankings(multiples), *self._rankings((multiples == 0).astype(float))]
+        both = [
+            (one @ self._matrix, (one == 0).astype(float) @ self._matrix)
+            for one in self._multiples(rng, size)
+        ]
+        return [
+            one for totals in zip(*both, strict=True) for one in self._rankings(np.vstack(totals))
+        ]
 
 
 def _assign_blocks(

@@ -9,10 +9,15 @@ import numpy as np
 from rankcut.core.counts import Counts
 from rankcut.core.ranking import Ranking, memoized
 from rankcut.core.scores import COUNT, SQUARED, WEIGHT
-from rankcut.inference.resample import pooled_at
+from rankcut.inference.resample import edges_for_probabilities, pooled_at, usual_edges
 from rankcut.metrics.measure import Measure
-from rankcut.metrics.registry import Influence
+from rankcut.metrics.registry import METRICS, Influence
 from rankcut.support.results import Array
+from rankcut.support.threads import each, spans
+
+_LONG = 1_000_000  # entries
+_FINE = 8192  # quantiles of each class
+_BLOCK = 65_536
 
 
 def is_analytic(measure: Measure) -> bool:
@@ -80,21 +85,59 @@ class Spread(NamedTuple):
     apart: float = math.nan
 
 
-def skewness(terms: Array, repeats: Any = 1.0) -> float:
+def skewness(terms: Array, repeats: Array | None = None) -> float:
     """Of a sum of independent terms, each of which stands for that many equal ones."""
+    return _skewness_of(*_powers(terms, repeats))
+
+
+def _powers(terms: Array, repeats: Array | None) -> tuple[float, float]:
+    """The totals of the squares and of the cubes."""
     with np.errstate(all="ignore"):
         squares = terms * terms
-        third = np.einsum("i,i->", squares, terms / np.sqrt(repeats))
-        return float(np.nan_to_num(third / squares.sum() ** 1.5, posinf=0, neginf=0))
+        each_one = terms if repeats is None else terms / np.sqrt(repeats)
+        return squares.sum(), np.einsum("i,i->", squares, each_one)
+
+
+def _skewness_of(squares: float, cubes: float) -> float:
+    with np.errstate(all="ignore"):
+        found = float(np.divide(cubes, np.power(squares, 1.5)))
+    return found if math.isfinite(found) else 0.0
 
 
 def spread_of(ranking: Ranking, measure: Measure, edges: Array) -> Spread:
-    """Independent rows give their skewness from bins, so that every source gives the same."""
+    if measure.metric.name == "gini":
+        return _auc_spread(ranking)._replace(se=2 * _auc_spread(ranking).se)
+    if measure.metric.name == "roc_auc":
+        return _auc_spread(ranking)
+    is_long = ranking.design.has_independent_rows and sum(map(len, ranking.classes)) > _LONG
+    return _spread(
+        _finely_pooled(ranking) if is_long else ranking,
+        measure,
+        pooled_at(ranking, edges) if ranking.design.has_independent_rows else None,
+    )
+
+
+@memoized
+def _auc_spread(ranking: Ranking) -> Spread:
+    """DeLong's, from every row."""
+    is_independent = ranking.design.has_independent_rows
+    pooled = pooled_at(ranking, usual_edges(ranking)) if is_independent else None
+    return _spread(ranking, Measure(METRICS["roc_auc"], {}, None), pooled)
+
+
+@memoized
+def _finely_pooled(ranking: Ranking) -> Ranking:
+    """Its standard errors are those of the rows to about three digits, for far less work."""
+    edges = np.union1d(ranking.quantile_scores(_FINE), edges_for_probabilities(ranking))
+    return ranking.pooled(edges)
+
+
+def _spread(ranking: Ranking, measure: Measure, pooled: Ranking | None) -> Spread:
+    """Independent rows give their skewness from ``pooled``, so that every source gives the same."""
     terms = _terms(ranking, influence_of(ranking, measure), True)
     se = math.sqrt(sum(map(_sum_of_squares, terms)))
-    if not ranking.design.has_independent_rows:
+    if pooled is None:
         return Spread(se, skewness(terms[0]))
-    pooled = pooled_at(ranking, edges)
     sizes = [p.column(WEIGHT) ** 2 / p.column(WEIGHT + SQUARED) for p in pooled.classes]
     terms = _terms(pooled, influence_of(pooled, measure), False)
     return Spread(se, skewness(np.concatenate(terms), np.concatenate(sizes)))
@@ -115,11 +158,13 @@ def _latest_terms(ranking: Ranking) -> dict[str, Any]:
     return {}
 
 
-def _terms_by_unit(ranking: Ranking, measure: Measure) -> tuple[Array | None, Array]:
+def _terms_by_unit(ranking: Ranking, measure: Measure) -> tuple[Array | None, Array, float]:
+    """As `Design.by_unit`, and the variance."""
     latest, asked = _latest_terms(ranking), (measure, measure.cut and type(measure.cut.threshold))
     kept_for, found = latest.get("terms", (None, None))
     if kept_for != asked:
-        found = ranking.design.by_unit(_terms(ranking, influence_of(ranking, measure), True))
+        ids, terms = ranking.design.by_unit(_terms(ranking, influence_of(ranking, measure), True))
+        found = ids, terms, _sum_of_squares(terms)
         latest["terms"] = asked, found
     return found  # type: ignore[no-any-return]
 
@@ -142,15 +187,24 @@ def errors_of_a_sum(weighted: Iterable[tuple[Ranking, Measure, float]]) -> tuple
 
 def spread_of_difference(rankings: Sequence[Ranking], measures: Sequence[Measure]) -> Spread:
     """For two rankings that share rows or clusters."""
-    (ids, terms), (other_ids, other_terms) = map(_terms_by_unit, rankings, measures)
-    if ids is None or other_ids is None:
-        gaps = terms - other_terms
-    else:
-        places = np.unique(np.concatenate([ids, other_ids]), return_inverse=True)[1]
-        gaps = np.bincount(places, np.concatenate([terms, -other_terms]))
-    repeats: Any = 1.0
+    size = sum(map(len, rankings[0].classes))
+    both = each(lambda at: _terms_by_unit(rankings[at], measures[at]), (0, 1), size)
+    (ids, terms, own), (other_ids, other_terms, other) = both
+    if ids is not None and other_ids is not None:
+        every = np.union1d(ids, other_ids)
+        terms, other_terms = (
+            np.bincount(every.searchsorted(some), values, len(every))
+            for some, values in ((ids, terms), (other_ids, other_terms))
+        )
+    repeats = None
     if rankings[0].design.has_independent_rows and COUNT in rankings[0].positive.sums:
         counts = [part.column(COUNT) for part in rankings[0].classes]
         repeats = rankings[0].design.by_unit(counts)[1].clip(1)
-    apart = math.sqrt(_sum_of_squares(terms) + _sum_of_squares(other_terms))
-    return Spread(math.sqrt(_sum_of_squares(gaps)), skewness(gaps, repeats), apart)
+
+    def powers(block: slice) -> tuple[float, float]:
+        return _powers(
+            terms[block] - other_terms[block], None if repeats is None else repeats[block]
+        )
+
+    squares, cubes = np.sum(list(each(powers, spans(len(terms), _BLOCK), len(terms))), axis=0)
+    return Spread(math.sqrt(squares), _skewness_of(squares, cubes), math.sqrt(own + other))

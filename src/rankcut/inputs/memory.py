@@ -25,9 +25,9 @@ def dataset_of(rows: Rows) -> Dataset:
 
 
 def _by_model(rows: Rows, cluster_ids: Array | None = None) -> dict[str, Ranking]:
-    pairing = None
+    pairing: Array | range | None = None
     if len(rows.scores) > 1 and not rows.is_drift:
-        pairing = np.arange(len(rows.is_positive)) if rows.kept is None else rows.kept
+        pairing = range(len(rows.is_positive)) if rows.kept is None else rows.kept
     return {
         model: build_ranking(
             rows.is_positive, scores, rows.sums, pairing, rows.clusters, cluster_ids

@@ -125,14 +125,27 @@ def gaps_at(ranking: Ranking, positive_index: Array, negative_index: Array) -> A
     return gaps
 
 
-@metric("KS", is_biased_by_folds=True)
-def ks(ranking: Ranking) -> Any:
+@memoized
+def every_gap(ranking: Ranking) -> Array:
+    """With nobody flagged, and then at each score."""
+    steps = ranking.placement.steps
+    return gaps_at(ranking, steps.positive, steps.negative)
+
+
+@memoized
+def widest_gaps(ranking: Ranking) -> tuple[Any, Any]:
     """The gap peaks at a positive's score, and is most negative just above one."""
+    if ranking.origin:  # whose few scores are quicker taken all at once
+        return every_gap(ranking).max(axis=-1), 0.0 - every_gap(ranking).min(axis=-1)
     placement = ranking.placement
     start, end = placement.own_ties
     ahead = gaps_at(ranking, start, placement.negatives_below).max(axis=-1)
-    behind = gaps_at(ranking, end, placement.negatives_not_above).min(axis=-1)
-    return np.maximum(ahead, 0.0 - behind)
+    return ahead, 0.0 - gaps_at(ranking, end, placement.negatives_not_above).min(axis=-1)
+
+
+@metric("KS", is_biased_by_folds=True)
+def ks(ranking: Ranking) -> Any:
+    return np.maximum(*widest_gaps(ranking))
 
 
 @metric(

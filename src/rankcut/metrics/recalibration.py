@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankcut.core.ranking import Ranking, memoized
-from rankcut.core.scores import ClassScores
+from rankcut.core.ranking import Ranking, memoized, tail_heavy_shares
+from rankcut.core.scale import ScoreScale
+from rankcut.core.scores import WEIGHT, ClassScores
 from rankcut.metrics.registry import Influence
 from rankcut.support.results import Array
 from rankcut.support.threads import each, spans
@@ -78,20 +79,18 @@ def _moments(ranking: Ranking, coefficients: Array) -> Array:
         if weight is not None:
             residual *= weight[..., block]
             variance *= weight[..., block]
-        terms = (
-            residual,
-            residual * logits,
-            variance,
-            tilted := variance * logits,
-            tilted * logits,
+        tilted = variance * logits
+        tilt, square = (np.einsum("...i,i->...", one, logits) for one in (residual, tilted))
+        return np.array(
+            [residual.sum(axis=-1), tilt, *(v.sum(axis=-1) for v in (variance, tilted)), square]
         )
-        return np.array([term.sum(axis=-1) for term in terms])
 
     pieces = [(side, b) for side in (0, 1) for b in spans(len(every_logit[side]), _BLOCK)]
     return np.sum(list(each(add_up, pieces, sum(map(len, every_logit)))), axis=0)  # type: ignore[no-any-return]
 
 
-def _newton(ranking: Ranking, start: Array, free_slope: bool) -> Fit:
+def _newton(ranking: Ranking, start: Array, free_slope: bool, last_step: float = 1e-7) -> Fit:
+    """What a step leaves to do is about its square."""
     coefficients = np.broadcast_to(start, (*np.shape(ranking.total), 2)).copy()
     for _ in range(_MOST_STEPS):
         level, tilt, a, b, c = _moments(ranking, coefficients)
@@ -104,9 +103,9 @@ def _newton(ranking: Ranking, start: Array, free_slope: bool) -> Fit:
         # The size of a step is how far it moves a typical logit; a long one is cut short.
         size = np.abs(step[..., :1]) + np.abs(step[..., 1:]) * np.sqrt(c / a)[..., None]
         coefficients += step / np.maximum(1, size / (2 + np.abs(coefficients[..., :1]) / 4))
-        if not (size > 1e-7).any():
+        if not (size > last_step).any():
             break
-    return Fit(np.where(size <= 1e-7, coefficients, np.nan), covariance)
+    return Fit(np.where(size <= last_step, coefficients, np.nan), covariance)
 
 
 def _fit(ranking: Ranking, free_slope: bool) -> Fit:
@@ -117,9 +116,22 @@ def _fit(ranking: Ranking, free_slope: bool) -> Fit:
     if not free_slope:
         start = np.array([0.0, 1.0])
     if sum(map(len, ranking.classes)) > 20 * _START_BINS:
-        binned = _fit(ranking.pooled(ranking.quantile_scores(_START_BINS)), free_slope).coefficients
-        start = binned if np.isfinite(binned).all() else start
+        binned = _fit(_at_mean_logits(ranking), free_slope).coefficients
+        if np.isfinite(binned).all():
+            return _newton(ranking, binned, free_slope, 1e-5)
     return _newton(ranking, start, free_slope)
+
+
+@memoized
+def _at_mean_logits(ranking: Ranking) -> Ranking:
+    """Pooled so finely that its fit is one short step from that of the rows."""
+    classes = []
+    for part, logits in zip(ranking.classes, _logits(ranking), strict=True):
+        starts = np.unique(tail_heavy_shares(_START_BINS) * (len(part) - 1) // 1).astype(np.intp)
+        weight = np.add.reduceat(part.column(WEIGHT), starts)
+        totals = np.add.reduceat(logits if part.weight is None else logits * part.weight, starts)
+        classes.append(ClassScores(totals / weight, {WEIGHT: weight}))
+    return Ranking(classes[0], classes[1], scale=ScoreScale(is_logit=True))
 
 
 def _no_fit(ranking: Ranking) -> Fit:

@@ -7,9 +7,12 @@ import numpy as np
 
 from rankcut.core.counts import Counts
 from rankcut.core.ranking import Ranking, memoized
+from rankcut.core.scores import IF_FLAGGED, IF_PASSED
+from rankcut.core.sorting import run_starts
 from rankcut.errors import NotApplicableError, UnreachableError
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.needs import NO_ROWS, absent_class, require
+from rankcut.metrics.rank import widest_gaps
 from rankcut.metrics.registry import METRICS
 from rankcut.support import text
 from rankcut.support.results import Array
@@ -116,8 +119,31 @@ def _best_threshold(ranking: Ranking, cut: Cut) -> Any:
     return thresholds[index - 1].item() if index else math.inf
 
 
+def _is_best_at_a_corner(ranking: Ranking, cut: Cut) -> bool:
+    """Whether every positive flagged helps and no negative does, so that the best cut stops at a
+    positive with a negative next below it.
+    """
+    name, (positive, negative) = cut.aim.name, ranking.classes
+    if cut.arguments.keys() != {"maximize"} or not (len(positive) and len(negative)):
+        return False
+    if ranking.score_range[1] == math.inf:  # flagging nobody is then no choice
+        return False
+    if name == "ks_gap":
+        ahead, behind = widest_gaps(ranking)
+        return bool(ahead > behind + _ROUNDING)
+    if name == "profit":
+        pays = [part.sums[IF_FLAGGED] > part.sums[IF_PASSED] for part in ranking.classes]
+        return bool(pays[0].all() and not pays[1].any())
+    return name in ("f1", "youden", "balanced_accuracy", "accuracy")
+
+
 def _candidates(ranking: Ranking, cut: Cut) -> tuple[Array, Counts]:
     """Falling thresholds among which the best one lies, with their counts."""
+    if _is_best_at_a_corner(ranking, cut):
+        below = ranking.placement.negatives_below
+        corners = run_starts(below)[::-1]
+        entries = map(np.append, map(len, ranking.classes), (corners, below.take(corners)))
+        return ranking.positive.scores.take(corners), ranking.counts_from(*entries)
     if cut.aim.name != "share":
         return ranking.placement.steps.thresholds, ranking.table
     by_count = 1 if cut.top_n is None else cut.top_n / ranking.total

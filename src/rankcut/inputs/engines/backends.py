@@ -31,6 +31,10 @@ class Backend(ABC):
         """With a hash of 63 bits in place of a column's values."""
 
     @abstractmethod
+    def logged(self, table: Any, column: str) -> Any:
+        """With a column's natural logarithm in its place. It must be above 0."""
+
+    @abstractmethod
     def in_ranges(self, table: Any, column: str, edges: Array, name: str) -> Any:
         """With a column ``name``: the position of the last of ``edges`` that each value reaches."""
 
@@ -53,6 +57,9 @@ class _Sql(Backend):
 
     def hashed(self, table: Any, column: str) -> Any:
         return self._with(table, column, self.hash_of.format(column))
+
+    def logged(self, table: Any, column: str) -> Any:
+        return self._with(table, column, f"ln({column})")
 
     def in_ranges(self, table: Any, column: str, edges: Array, name: str) -> Any:
         """A binary search, with a column for each step."""
@@ -109,6 +116,11 @@ class Polars(Backend):
         import polars as pl
 
         return table.with_columns((pl.col(column).hash(0) // 2).cast(pl.Int64))
+
+    def logged(self, table: Any, column: str) -> Any:
+        import polars as pl
+
+        return table.with_columns(pl.col(column).log())
 
     def in_ranges(self, table: Any, column: str, edges: Array, name: str) -> Any:
         import polars as pl

@@ -31,7 +31,7 @@ _FIRST_ROWS = 200_000
 _CLUSTER, _BLOCK = "cluster", "block"
 
 
-class _Layout(NamedTuple):
+class _Blocking(NamedTuple):
     """With no number of blocks, each cluster is one."""
 
     n_blocks: int | None
@@ -52,24 +52,27 @@ class Blocks:
         """Their hashes, if each can be a block. Many show in the first rows, and spare a pass."""
         clusters = frame.select(_CLUSTER).drop_nulls()
         for some in (clusters.head(_FIRST_ROWS), clusters):
-            distinct = self._source.hashed(some.unique().head(MOST_BLOCKS + 1), _CLUSTER)
+            distinct = self._hashed(some.unique().head(MOST_BLOCKS + 1))
             if len(found := self._source.arrays(distinct)[_CLUSTER]) > MOST_BLOCKS:
                 return None
         return np.sort(found)
 
-    def _layouts(self) -> Iterator[tuple[int, _Layout]]:
+    def _hashed(self, frame: Frame) -> Frame:
+        return self._source.natively(self._source.backend.hashed, frame, _CLUSTER)
+
+    def _layouts(self) -> Iterator[tuple[int, _Blocking]]:
         """From the best down, each with its number of units."""
         if self._hashes is not None:
             most = min(_GROUPS // (4 * len(self._hashes)), _FINEST)
             for resolution in range(most, _RESOLUTIONS[0] - 1, -1):
-                yield len(self._hashes), _Layout(None, resolution)
+                yield len(self._hashes), _Blocking(None, resolution)
         n_blocks = MOST_BLOCKS
         while n_blocks >= _FEWEST_BLOCKS:
             for resolution in range(_RESOLUTIONS[1], _RESOLUTIONS[0] - 1, -1):
-                yield n_blocks, _Layout(n_blocks, resolution)
+                yield n_blocks, _Blocking(n_blocks, resolution)
             n_blocks //= 2
 
-    def _layout(self, sizes: list[int], room: int) -> _Layout:
+    def _layout(self, sizes: list[int], room: int) -> _Blocking:
         for n_units, layout in self._layouts():
             if np.minimum(sizes, n_units * 2 * layout.resolution).sum() <= room:
                 return layout
@@ -100,9 +103,9 @@ class Blocks:
         totals = self._totals(counted, edges, layout, [])
         return self._design(totals, counted.role, edges, ranking, layout)
 
-    def _totals(self, counted: Counted, edges: Array, layout: _Layout, keys: list[str]) -> Totals:
+    def _totals(self, counted: Counted, edges: Array, layout: _Blocking, keys: list[str]) -> Totals:
         source, hashes = self._source, nw.col(_CLUSTER)
-        frame = source.hashed(counted.frame, _CLUSTER).with_columns(
+        frame = self._hashed(counted.frame).with_columns(
             (hashes % layout.n_blocks if layout.n_blocks else hashes).alias(_BLOCK)
         )
         score = nw.col(counted.role).cast(nw.Float64)
@@ -113,7 +116,7 @@ class Blocks:
         return totals_of(source, frame, {counted.role: edges}, sums, [*keys, _BLOCK], [_CLUSTER])
 
     def _design(
-        self, totals: Totals, role: str, edges: Array, ranking: Ranking, layout: _Layout
+        self, totals: Totals, role: str, edges: Array, ranking: Ranking, layout: _Blocking
     ) -> BlockDesign:
         totals.check(role, edges, ranking)
         blocks, size = totals.keys[_BLOCK], layout.n_blocks
@@ -137,7 +140,7 @@ class Blocks:
         )
 
 
-def _edges(ranking: Ranking, layout: _Layout) -> Array:
+def _edges(ranking: Ranking, layout: _Blocking) -> Array:
     """The lowest score gets a range of its own, as the highest does: either may be infinite."""
     edges = np.union1d(ranking.quantile_scores(layout.resolution), near_the_top(ranking, 4))
     return np.union1d(edges, next_above(ranking, edges[:1]))

@@ -83,7 +83,8 @@ class Counter:
         return self._budget.groups(len(sums) + 2 * bool(self._codes))
 
     def _distinct_scores(self, one_in: int) -> Array:
-        frame = self._source.thin(self._counted.frame.select(*self._keys, self._role), one_in)
+        frame = self._counted.frame.select(*self._keys, self._role)
+        frame = self._source.natively(self._source.backend.thin, frame, one_in)
         return self._source.arrays(frame.unique().select(self._role))[self._role]
 
     def _with_losses(self, frame: Frame) -> tuple[Frame, dict[str, nw.Expr]]:
@@ -121,7 +122,9 @@ class Counter:
             if 2 * np.count_nonzero(sizes[again] > 1) > room:
                 break
             frame = self._within(frame, groups.lowest[again].min(), groups.highest[again].max())
-            frame = grid.numbered(frame, self._role).filter(nw.col(BIN).is_in(coarse.tolist()))
+            frame = grid.numbered(self._source, frame, self._role).filter(
+                nw.col(BIN).is_in(coarse.tolist())
+            )
             n_rows = int(sizes[again].sum())
             grid = _finer(grid, sizes[again], room)
         raise self._does_not_fit()
@@ -143,7 +146,9 @@ class Counter:
         if grid is None:
             frame = frame.select(*self._keys, score.alias(BIN), **sums)
         else:
-            frame = grid.numbered(frame, self._role).select(*self._keys, score, BIN, **sums)
+            frame = grid.numbered(self._source, frame, self._role).select(
+                *self._keys, score, BIN, **sums
+            )
             totals += [score.min().alias("lowest"), score.max().alias("highest")]
         frame = frame.group_by(*self._keys, BIN).agg(totals)
         found = self._source.arrays(frame.head(room + 1) if n_rows > room else frame)

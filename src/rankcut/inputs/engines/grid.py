@@ -6,7 +6,7 @@ from typing import NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from rankcut.inputs.engines.source import Frame
+from rankcut.inputs.engines.source import Frame, Source
 from rankcut.support.results import Array
 
 BIN = "bin"
@@ -27,18 +27,19 @@ class Grid(NamedTuple):
     steps: float
     unit: float | None
 
-    def numbered(self, frame: Frame, role: str) -> Frame:
+    def numbered(self, source: Source, frame: Frame, role: str) -> Frame:
         """Add a column `BIN` with a number for each score's bin, in no particular order."""
         score = nw.col(role).cast(nw.Float64)
-        number = (nw.col("ratio").log(2.0) * self.steps).floor().cast(nw.Int64)
+        number = (nw.col("ratio") * (self.steps / math.log(2))).floor().cast(nw.Int64)
         if self.unit is None:
             ratio = (score + _TINY) / (1.0 - score + _UNDER_ONE)
         else:
             ratio = (score.abs() / self.unit).clip(_TINY, _HUGE)
             # No bin spans 1, so that what is kept of the scores never passes for probabilities.
             number = number * 3 + (score < 0).cast(nw.Int64) + (score > 1).cast(nw.Int64) * 2
-        # In two steps, as narwhals writes out the argument of a logarithm three times.
-        return frame.with_columns(ratio=ratio).with_columns(number.alias(BIN))
+        # The logarithm of narwhals would test each row twice for a ratio that cannot occur.
+        frame = source.natively(source.backend.logged, frame.with_columns(ratio=ratio), "ratio")
+        return frame.with_columns(number.alias(BIN))
 
 
 def fit_grid(

@@ -11,7 +11,7 @@ from rankcut.core.counted import BlockDesign, CountedDesign, Place
 from rankcut.core.design import Design
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, MONEY, SQUARED, WEIGHT, ClassScores
-from rankcut.errors import InputError, NotApplicableError, RankcutError
+from rankcut.errors import NotApplicableError, RankcutError
 from rankcut.inputs.engines.blocks import Blocks
 from rankcut.inputs.engines.source import SEGMENT, Source
 from rankcut.inputs.engines.survey import Counted
@@ -64,7 +64,7 @@ class Recounter:
             raise
         except Exception as error:  # each engine has errors of its own
             cause = str(error).strip().partition("\n")[0][:300].rstrip(".")
-            raise InputError(
+            raise NotApplicableError(
                 f"Comparing these models reads their table again, which failed: {cause}. Keep the "
                 "file in place, and the connection open, while you use the result."
             ) from error

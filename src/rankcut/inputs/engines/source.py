@@ -1,6 +1,6 @@
 """A request's columns inside an engine, as narwhals expressions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -178,14 +178,9 @@ class Source:
     def arrays(self, frame: Frame) -> dict[str, Array]:
         return self.backend.arrays(frame.to_native())
 
-    def thin(self, frame: Frame, one_in: int) -> Frame:
-        return nw.from_native(self.backend.thin(frame.to_native(), one_in))  # type: ignore[no-any-return]
-
-    def hashed(self, frame: Frame, role: str) -> Frame:
-        return nw.from_native(self.backend.hashed(frame.to_native(), role))  # type: ignore[no-any-return]
-
-    def in_ranges(self, frame: Frame, role: str, edges: Array, name: str) -> Frame:
-        return nw.from_native(self.backend.in_ranges(frame.to_native(), role, edges, name))  # type: ignore[no-any-return]
+    def natively(self, step: Callable[..., Any], frame: Frame, *arguments: Any) -> Frame:
+        """Apply one of the backend's methods."""
+        return nw.from_native(step(frame.to_native(), *arguments))  # type: ignore[no-any-return]
 
     def where(self, condition: nw.Expr) -> str:
         """The first row that meets a condition, in words. An engine's rows have no order."""

@@ -181,16 +181,30 @@ def _has_fraction(values: nw.Expr) -> nw.Expr:
     return bounded.floor() < bounded
 
 
-def _totals(source: Source, keys: list[str]) -> Totals:
-    """Columns with an item for each label and segment."""
-    kept, omitted = source.counted(~source.incomplete()), source.counted(source.incomplete())
+def _may_omit(source: Source) -> bool:
+    return source.request.nan_policy == "omit" or source.request.awaits_labels
+
+
+def _rows_by_reason(source: Source) -> tuple[dict[str, nw.Expr], nw.Expr | None]:
+    """What to add up for the rows kept and left out, and which are kept if not all.
+
+    Where a missing value will be refused anyway, the engine is spared looking for its row.
+    """
     repeats = nw.col("counts").fill_null(1.0) if "counts" in source.columns else nw.lit(1.0)
-    added = {
+    if not _may_omit(source) and source.weight is None:
+        return {}, None
+    kept, omitted = source.counted(~source.incomplete()), source.counted(source.incomplete())
+    return {
         "kept": kept.cast(nw.Int64),
         "unlabelled": nw.when(omitted & ~source.incomplete(LABEL)).then(repeats),
         "incomplete": nw.when(omitted & source.incomplete(LABEL)).then(repeats),
         "weightless": nw.when(~(kept | omitted)).then(repeats),
-    }
+    }, kept
+
+
+def _totals(source: Source, keys: list[str]) -> Totals:
+    """Columns with an item for each label and segment."""
+    added, kept = _rows_by_reason(source)
     highest: dict[str, nw.Expr] = {}
     lowest: dict[str, nw.Expr] = {}
     for role, column in source.columns.items():
@@ -202,15 +216,12 @@ def _totals(source: Source, keys: list[str]) -> Totals:
             ).then(role)
         elif column.is_number or column.is_feature:
             subsets = {"kept": kept}
-            if source.segment_roles and (
-                source.request.nan_policy == "omit" or source.request.awaits_labels
-            ):
+            if source.segment_roles and _may_omit(source):
                 subsets[f"scored_{role}"] = _is_scored(source, role)
                 added[f"scored_{role}"] = _is_scored(source, role).cast(nw.Int64)
             for name, is_in in subsets.items():
-                lowest[f"low_{name}_{role}"] = highest[f"high_{name}_{role}"] = nw.when(is_in).then(
-                    role
-                )
+                scores = nw.col(role) if is_in is None else nw.when(is_in).then(role)
+                lowest[f"low_{name}_{role}"] = highest[f"high_{name}_{role}"] = scores
     if "sample_weight" in source.columns:
         highest["heaviest"] = nw.col("sample_weight")
     totals = source.frame.select(*keys, **added, **highest, **lowest).group_by(keys)
@@ -229,7 +240,8 @@ def _totals(source: Source, keys: list[str]) -> Totals:
         raise _too_many_segments(source)
     if not rows:
         raise refusals.no_rows()
-    return dict(zip(frame.collect_schema(), zip(*rows, strict=True), strict=True))
+    found: Totals = dict(zip(frame.collect_schema(), zip(*rows, strict=True), strict=True))
+    return {"kept": found["n_rows"], **dict.fromkeys(LeftOut._fields, [0] * len(rows))} | found
 
 
 def _check_keys(source: Source, found: Totals, *, is_all: bool) -> Labels:

@@ -12,7 +12,7 @@ from rankcut.inputs import refusals
 from rankcut.inputs.engines.source import POSITIVE, SEGMENT, Frame, Source
 from rankcut.support.results import Array
 
-ROWS = "n_rows"
+_ROWS = "n_rows"
 
 
 class Totals(NamedTuple):
@@ -57,13 +57,13 @@ def totals_of(
     """
     frame = frame.select(POSITIVE, *keys, *lowest, *edges, **sums)
     for role, own in edges.items():
-        frame = source.in_ranges(frame, role, own, f"range_{role}")
+        frame = source.natively(source.backend.in_ranges, frame, role, own, f"range_{role}")
     frame = frame.drop(*edges).rename({f"range_{role}": role for role in edges})
     keys = [POSITIVE, *edges, *keys]
     added = [*(nw.col(name).sum() for name in sums), *(nw.col(name).min() for name in lowest)]
-    found = source.arrays(frame.group_by(keys).agg(nw.len().alias(ROWS), *added))
+    found = source.arrays(frame.group_by(keys).agg(nw.len().alias(_ROWS), *added))
     order = np.lexsort([found[name] for name in keys[::-1] if name != SEGMENT])
     return Totals(
         {name: found[name] for name in (*keys, *lowest)},
-        {COUNT: found[ROWS].astype(np.float64)} | {name: found[name] for name in sums},
+        {COUNT: found[_ROWS].astype(np.float64)} | {name: found[name] for name in sums},
     ).take(order)
