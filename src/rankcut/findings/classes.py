@@ -44,6 +44,10 @@ class ClassFindings:
             for part in tracked(parts, len(parts), "Intervals")
         }
 
+    @property
+    def is_weighted(self) -> bool:
+        return self.members.ranking(next(iter(self.members.evaluations))).is_weighted
+
     def positives(self, part: Hashable) -> int:
         return self.members.evaluations[Key(MODEL, part)].n_positives
 

@@ -11,6 +11,14 @@ from rankcut.errors import InputError, NotApplicableError, UnreachableError
 from rankcut.inputs.meaning import for_each_model
 from rankcut.metrics.cut import KS_POINT, At, Cut, as_cut
 from rankcut.metrics.measure import measure
+from rankcut.words.sentences import frozen_text
+
+
+def threshold_text(point: Point) -> str:
+    """In few digits, for a threshold that was chosen on other rows too."""
+    if point.is_chosen:
+        return point.threshold_text
+    return frozen_text(point.threshold, [point._ranking])
 
 
 class ShownCut(NamedTuple):
@@ -18,6 +26,7 @@ class ShownCut(NamedTuple):
 
     If ``each`` segment has a cut of its own, ``cut`` is one for all the rows that flags as many,
     for the charts of all the rows. A ``rule`` may have chosen ``cut`` in the segment ``chosen_on``.
+    ``frozen`` has each model's fixed threshold, as it is written for all of that model's rows.
     """
 
     cut: Cut
@@ -28,6 +37,7 @@ class ShownCut(NamedTuple):
     rule: Cut | None = None
     chosen_on: Hashable = None
     has_unlabelled: bool = False
+    frozen: Mapping[str, str] | None = None
 
     @property
     def stand_in(self) -> str:
@@ -45,6 +55,12 @@ class ShownCut(NamedTuple):
         return (self.rule or self.asked).describe() + ", as chosen earlier" * (
             self.chosen_on is not None
         )
+
+    def written(self, model: str, point: Point) -> str:
+        return self.frozen[model] if self.frozen else threshold_text(point)
+
+    def sentence(self, model: str, point: Point) -> str:
+        return f"{point.sentence.replace(point.threshold_text, self.written(model, point), 1)}."
 
 
 def _chosen_earlier(members: Members, rule: Cut, name: Any) -> ShownCut:
@@ -83,8 +99,21 @@ def _for_each(members: Members, cut: Cut) -> ShownCut:
 
 def shown_cut(members: Members, at: At | None, choose_on: Any = None) -> ShownCut:
     shown = _as_asked(members, at, choose_on)
-    if not (isinstance(members, SegmentMembers) and members.has_unlabelled):
+    if isinstance(members, SegmentMembers) and members.has_unlabelled:
+        shown = _of_every_row(members, shown)
+    if shown.asked.threshold is None:
         return shown
+    frozen = {
+        model: frozen_text(
+            members.cut_for(Key(model), shown.cut).threshold,
+            [members.ranking(key) for key in members.evaluations if key.model == model],
+        )
+        for model in members.models
+    }
+    return shown._replace(frozen=frozen)
+
+
+def _of_every_row(members: Members, shown: ShownCut) -> ShownCut:
     rule = shown.asked
     if shown.is_given and rule.threshold is None and not (rule.reads_labels or rule.each):
         found = {model: members.cut_for(Key(model), rule).threshold for model in members.models}

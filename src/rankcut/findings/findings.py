@@ -34,9 +34,11 @@ from rankcut.support.results import Frozen, Seed, Table
 from rankcut.tables.curves import shares_grid
 from rankcut.tables.drift import Drift
 from rankcut.tables.edges import own_bins
+from rankcut.tables.payoffs import Earning, earnings
 from rankcut.tables.slices import FoundSlices
 from rankcut.tables.swaps import swap_table
-from rankcut.words.sentences import ranking_text, yes_or_no_text
+from rankcut.words.checks import checks_of_cut
+from rankcut.words.sentences import payoff_text, ranking_text, yes_or_no_text
 from rankcut.words.slices import slices_text
 from rankcut.words.verdicts import joined
 
@@ -200,6 +202,11 @@ class Findings(Frozen):
             for name, one in self.headline.items()
         }
 
+    @property
+    def ranking_lines(self) -> list[str]:
+        said, is_one = self.ranking_sentences, len(self.headline) == 1
+        return [f"{'The model' if is_one else name} {one}" for name, one in said.items()]
+
     def segments(self, model: str) -> list[MemberFindings]:
         return [self.parts[Key(model, part)] for part in self.members.parts if self.has_segments]
 
@@ -240,6 +247,30 @@ class Findings(Frozen):
             "pos_label": own[0].labels.positive,
             "prevalence": float(np.mean([one.prevalence for one in own])),
         }
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.samples[0].evaluation._ranking.is_weighted
+
+    @cached
+    def payoff(self) -> dict[str, Earning]:
+        """What a row earns, by outcome. Empty without a payoff."""
+        own = [o.evaluation._ranking for o in self.samples if o.key.model == self.members.models[0]]
+        return earnings(own) if own[0].has_payoff else {}
+
+    @property
+    def payoff_notes(self) -> list[str]:
+        return [payoff_text(self.payoff)] if self.payoff else []
+
+    @cached
+    def cut_name(self) -> str:
+        """The cut, with its thresholds if they are few enough to say."""
+        texts = {name: one.threshold_text for name, one in self.models.items() if one.has_point}
+        rules = {m: self.scales[m].rule(one) for m, one in (self.shown.frozen or texts).items()}
+        said = [f"{rule} for {model}" for model, rule in rules.items() if len(rules) < 3]
+        if len(distinct := set(rules.values())) == 1:
+            said = [*distinct]
+        return self.shown.describe() + (f" ({joined(said)})" if said else "")
 
     @property
     def drift_bins(self) -> str:
@@ -318,6 +349,12 @@ class Findings(Frozen):
                 said.insert(0, f"In {self.members.name_of(part)}: {verdict}")
         return said
 
+    @property
+    def segment_verdict(self) -> list[str]:
+        """Between the groups, if there is one model. With several, they are the question."""
+        found = [*self.by_segment.values()]
+        return found[0].verdicts[:1] if len(found) == 1 else []
+
     @cached
     def segment_sentences(self) -> list[str]:
         """How the groups differ, or what has changed over time, and then any columns' drift."""
@@ -390,6 +427,16 @@ class Findings(Frozen):
             *self.led(self._own_checks if self.is_over_time else self.checks),
             *self.volume_notes,
         ]
+
+    @cached
+    def checks_of_cut(self) -> list[str]:
+        """Those of `other_checks` that hold at the report's cut alone."""
+        whole, cut, endings = self.members.whole, self.shown.asked, [*self.volume_notes]
+        for key in () if cut.each else whole.evaluations:
+            endings += checks_of_cut(whole.ranking(key), self.members.cut_for(key, cut))
+        for one in self.by_segment.values():
+            endings += one.changes.raised.get("a low approval ratio", [])
+        return [check for check in self.other_checks if check.endswith(tuple(endings))]
 
     @cached
     def notes(self) -> dict[str, list[str]]:

@@ -95,16 +95,16 @@ class MemberFindings:
         return self.evaluation.at(self._measured.members.cut_for(self.key, self._shown.asked))
 
     @property
+    def threshold_text(self) -> str:
+        return self._shown.written(self.key.model, self.point)
+
+    @property
     def sentence(self) -> str:
         """What the cut does."""
         if self.has_point and not self._shown.has_unlabelled:
-            return f"{self.point.sentence}."
+            return self._shown.sentence(self.key.model, self.point)
         ranking = self.evaluation._ranking
-        rule = (
-            ranking.scale.rule(self.point.threshold_text)
-            if self.has_point
-            else self._shown.describe()
-        )
+        rule = ranking.scale.rule(self.threshold_text) if self.has_point else self._shown.describe()
         figures = {n: self.value(n) for n in in_point_sentence(ranking, self._shown.asked)}
         return f"{point_sentence(rule, figures, ranking.scale.names[0])}."
 

@@ -13,6 +13,7 @@ from rankcut.api.evaluation import Evaluation
 from rankcut.api.point import Point
 from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError
+from rankcut.findings.cuts import threshold_text
 from rankcut.inference import information
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.measure import measure, measures
@@ -248,22 +249,36 @@ class Chart:
         look.update(markerfacecolor=style.INK, marker="o")
         self.key(style.Line([], [], **look), self._cut_label(point, told or (x, y)))
 
-    def boundary(self, ax: Axes, member: Evaluation, x: str = "threshold") -> None:
-        """Draw the cut as an upright line, at the edge if it lies beyond the scale."""
+    def boundary(self, ax: Axes, one: Series, member: Evaluation, x: str = "threshold") -> None:
+        """Draw the cut as an upright line. One beyond the axis has no place, and is hidden."""
         if (point := self.point(member)) is None:
             return
-        across = np.clip(float(value_at(point, x)), *ax.get_xlim())
-        mark = CutMark([across] * 2, [0, 1], color=style.INK, linewidth=1.3, linestyle="solid")
-        mark.set_transform(ax.get_xaxis_transform())
+        across, (low, high) = float(value_at(point, x)), ax.get_xlim()
+        look = self._boundary_look(one, x)
+        mark = CutMark([np.clip(across, low, high)] * 2, [0, 1], **look)
+        mark.set(transform=ax.get_xaxis_transform(), visible=low <= across <= high)
         self._add_mark(ax, mark, member, x, None)
+        if not mark.get_visible() and not isinstance(self.at, MovingCut):
+            self.notes.append(f"{'The' if self.is_single else 'A'} cut lies beyond the axis.")
+
+    def _boundary_look(self, one: Series, x: str) -> style.Look:
+        """Along the risk the series share one chart, so each line takes its series' style."""
+        is_shared = x == "risk" and not self.is_single
+        return (self.look(one) if is_shared else {"color": style.INK}) | {"linewidth": 1.3}
 
     def key_boundary(self, x: str = "threshold") -> None:
-        if self._points:
-            upright = style.Line(
-                [], [], color=style.INK, marker="|", markersize=11, linestyle="none"
-            )
-            upright.set_markeredgewidth(1.3)
-            self.key(upright, self._cut_label(next(iter(self._points.values())), (x,)))
+        if not self._points:
+            return
+        labels = {self._cut_label(next(iter(self._points.values())), (x,)): style.INK}
+        if x == "risk" and len(self.series) > _MOST_BANDS:
+            labels = {"Each one's cut, in its colour": style.INK}
+        elif x == "risk" and not self.is_single:
+            names = lettering.all_shortened([one.name for one in self.series], 200, style.NOTE_SIZE)
+            colours = (self.look(one)["color"] for one in self.series)
+            labels = {f"Cut of {n}": colour for n, colour in zip(names, colours, strict=True)}
+        upright: style.Look = {"marker": "|", "markersize": 11, "markeredgewidth": 1.3}
+        for label, colour in labels.items():
+            self.key(style.Line([], [], color=colour, linestyle="none", **upright), label)
 
     @staticmethod
     def _add_mark(ax: Axes, mark: CutMark, member: Evaluation, x: str, y: str | None) -> None:
@@ -288,7 +303,8 @@ def _figure(point: Point, name: str) -> str:
     if name == "risk" and point._ranking.scale.is_logit:
         return f"{_figure(point, 'threshold')}, a risk of {text.percent(value_at(point, name))}"
     if name in ("threshold", "risk"):
-        return point._ranking.scale.rule(point.threshold_text, typeset=True)
-    value = value_at(point, name)
-    shown = text.percent(value) if METRICS[name].is_share else text.number(value, 2)
+        return point._ranking.scale.rule(threshold_text(point), typeset=True)
+    value, metric = value_at(point, name), METRICS[name]
+    shown = metric.show(value) if metric.is_total else text.number(value, 2)
+    shown = text.percent(value) if metric.is_share else shown
     return f"{ {'share': 'top', 'fpr': 'FPR'}.get(name, name) } {shown}"

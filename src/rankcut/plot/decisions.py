@@ -29,6 +29,8 @@ _STRIP = 0.14
 # The low risks are spread out if all but this share of the rows lie in so little of the axis.
 _MOST, _CROWDED = np.array([0.3]), 0.12
 
+_money = METRICS["profit"].show
+
 
 @suits_background
 def calibration(
@@ -104,8 +106,8 @@ def calibration(
         axis.risks(side, highest, is_spread=is_spread)
     ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick <= 1.01 * highest])
     ax.set_ylim(bottom=-(_STRIP ** (1 + is_spread)) * highest)
-    for _, member in chart.members():
-        chart.boundary(ax, member, "risk")
+    for one, member in chart.members():
+        chart.boundary(ax, one, member, "risk")
     return ax
 
 
@@ -193,7 +195,7 @@ def net_benefit(
         if chart.wants_band(member):
             chart.shade(one, risks, table["low"], table["high"])
         axis.scale(chart.ax.xaxis, 0, 1 if risks[-1] > 0.9 else risks[-1], percent=True)
-        chart.boundary(chart.ax, member, "risk")
+        chart.boundary(chart.ax, one, member, "risk")
     chart.key_boundary("risk")
     ax = chart.finish("Decision curve")
     axis.frame(ax, "Risk at which to act", "Net benefit per row")
@@ -266,7 +268,7 @@ def profit(
     widest, low, high = _profit_window(tables, marked)
     high = max([high, *(band.get_datalim(chart.ax.transData).y1 for band in chart.ax.collections)])
     if low > (worst := min(table["profit"][-1] for table in tables)):
-        chart.notes.append(f"Flagging all falls off the chart, to {text.number(worst, 2)}.")
+        chart.notes.append(f"Flagging all falls off the chart, to {_money(worst)}.")
     ax = chart.finish("Profit")
     axis.frame(ax, SHARE_LABEL, "Profit")
     axis.scale(ax.xaxis, 0, widest, percent=True)
@@ -287,7 +289,7 @@ def _profit_window(tables: list[Table], marked: list[float]) -> tuple[float, flo
 def _mark_best(chart: Chart, one: Series, share: float, most: float) -> None:
     look: style.Look = {"marker": "o", "markersize": 13, "fillstyle": "none", "linestyle": ""}
     ring = style.Line([share], [most], color=chart.look(one)["color"], clip_on=False, **look)
-    figures = f": {text.number(most, 2)} at the top {text.percent(share)}" * chart.is_single
+    figures = f": {_money(most)} at the top {text.percent(share)}" * chart.is_single
     chart.ax.add_line(ring)
     chart.key(
         ring if chart.is_single else style.Line([], [], color=style.INK, **look), f"Best{figures}"

@@ -149,7 +149,7 @@ def _per_bin(chart: Chart, one: Series, member: Evaluation, bins: Any) -> float:
         chart.name(one, chart.ax.bar(edges[:-1], found, np.diff(edges), linewidth=1, **look)[0])
     else:
         chart.curve(one, edges.repeat(2)[1:-1], found.repeat(2))
-    chart.boundary(chart.ax, member, "share")
+    chart.boundary(chart.ax, one, member, "share")
     return float(found.max())
 
 

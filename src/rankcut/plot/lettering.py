@@ -1,9 +1,11 @@
 """Measure, shorten and wrap text, and keep users' names as plain text in any script."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from itertools import takewhile
 
 from matplotlib import font_manager
 from matplotlib.text import Text
@@ -62,9 +64,23 @@ def shortened(name: object, room: float, size: float) -> str:
     return shown
 
 
+def _shared_start(names: set[str]) -> str:
+    """The whole words that several names begin with."""
+    same = takewhile(lambda letters: len({*letters}) == 1, zip(*names, strict=False))
+    return (
+        re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in same)) if len(names) > 1 else ""
+    )
+
+
 def all_shortened(names: Iterable[object], room: float, size: float) -> list[str]:
-    """Shortened names, numbered where that has made them alike."""
-    shown = [shortened(name, room, size) for name in names]
+    """Shortened names. Those made alike lose their shared start instead, or else get numbers."""
+    whole = [*map(printable, names)]
+    shown = [shortened(name, room, size) for name in whole]
+    for alike in [name for name, count in Counter(shown).items() if count > 1]:
+        own = {at: whole[at] for at, name in enumerate(shown) if name == alike}
+        if start := _shared_start({*own.values()}):
+            for at, name in own.items():
+                shown[at] = shortened(f"…{name.removeprefix(start)}", room, size)
     counts = Counter(shown)
     return [name if counts[name] == 1 else f"{name} ({n})" for n, name in enumerate(shown, 1)]
 

@@ -90,7 +90,11 @@ def _cut_lines(members: Members, shown: ShownCut) -> list[_Sentence]:
     is_stand_in = shown.stand_in and not members.parts
     points = points_of(members, series, shown.cut if is_stand_in else shown.asked)
     lines = [
-        _Sentence(f"{_lead(one.name, len(series) > 1)}{points[one.members[0]].sentence}.", 12.5)
+        _Sentence(
+            _lead(one.name, len(series) > 1)
+            + shown.sentence(one.key.model, points[one.members[0]]),
+            12.5,
+        )
         for one in series
         if not one.is_folds
     ]
@@ -269,7 +273,7 @@ def picture_of(draw: Callable[..., Any]) -> tuple[str, bytes]:
 def sheet_of(findings: Findings, new_figure: _NewFigure) -> Figure:
     members, cut = findings.members, findings.shown.cut
     whole = findings.measured.narrowed(members.whole)
-    remarks = [*findings.led(findings.notes), *findings.other_checks]
+    remarks = [*findings.payoff_notes, *findings.led(findings.notes), *findings.other_checks]
     remarks += ["The cut and the curves are of all the rows."] * bool(findings.pooled_clause)
     lines = [
         _Sentence(text.printable(findings.title), 19),

@@ -66,7 +66,7 @@ def _panels(
         if count > 1:
             name_panel(panel, one.name)
         for member in one.members:
-            chart.boundary(panel, member)
+            chart.boundary(panel, one, member)
         yield panel, one, found
 
 

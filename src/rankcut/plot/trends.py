@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
+from matplotlib.path import Path
 
 from rankcut.api.drifting import ColumnDrift, drift_in
 from rankcut.errors import InputError
@@ -22,11 +23,18 @@ from rankcut.plot.series import MOST_SERIES, At, measured_of
 from rankcut.support import text
 from rankcut.support.results import Array, Seed
 
-_OFF_THE_CHART = 100
 _MOST_BANDS = 4
 _MOST_MARKED = 40
 _SIZE = (560, 300)
 _PSI_GUIDES = (0.1, 0.25)
+# An arrow that stands on its point.
+_ARROW: style.Look = {
+    "marker": Path([(0, 0), (0, 1), (-0.25, 0.7), (0, 1), (0.25, 0.7)]),
+    "markersize": 20,
+    "fillstyle": "none",
+    "linestyle": "none",
+    "clip_on": False,
+}
 _SHADE: style.Look = {"color": style.GUIDE, "alpha": 0.17, "linewidth": 0}
 
 
@@ -198,7 +206,11 @@ def _lines(
         if track.name:
             entries.append(Entry(style.Line([], [], **look | dot), track.name, " "))
         if has_bands and not np.isnan(high).all():
-            _band(ax, x, low, high, colour)
+            is_open = np.isposinf(high)  # a band up to there would fill the chart
+            _band(ax, x, low, np.where(is_open, y, high), colour)
+            if is_open.any():
+                ax.add_line(style.Line(x[is_open], y[is_open], color=colour, **_ARROW))
+                keys["No upper end"] = style.Line([], [], color=style.MUTED, **_ARROW)
             swatch = colour if len(found.tracks) == 1 else style.GUIDE
             keys[f"{text.level(level)} band"] = Patch(color=swatch, alpha=0.22, linewidth=0)
         if has_bands and track.level is not None and math.isfinite(track.level):
@@ -211,8 +223,7 @@ def _lines(
 
 
 def _band(ax: Axes, x: Array, low: Array, high: Array, colour: str) -> None:
-    """A period between two that have no interval gets a bar. No upper end runs off the top."""
-    high = np.where(np.isposinf(high), _OFF_THE_CHART * np.nanmax(np.append(low, 1)), high)
+    """A period between two that have no interval gets a bar."""
     ax.fill_between(x, low, high, color=colour, **style.BAND)
     known = np.isfinite(low) & np.isfinite(high)
     for at in np.flatnonzero(known & ~np.append(False, known[:-1]) & ~np.append(known[1:], False)):

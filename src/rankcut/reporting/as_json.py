@@ -32,6 +32,7 @@ def as_json(findings: Findings, outcomes: list[Outcome]) -> dict[str, Any]:
         "version": __version__,
         **findings.sample,
         "names": findings.names,
+        "payoff": {outcome: one._asdict() for outcome, one in findings.payoff.items()} or None,
         "confidence_level": findings.options.confidence_level,
         "n_resamples": findings.options.n_resamples,
         "seed": findings.options.rng,
@@ -231,7 +232,7 @@ def _threshold(member: MemberFindings) -> dict[str, Any]:
     point = member.point if member.has_point else None
     return {
         "threshold": point and point.threshold,
-        "threshold_text": point and point.threshold_text,
+        "threshold_text": point and member.threshold_text,
     }
 
 

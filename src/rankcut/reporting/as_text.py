@@ -23,11 +23,26 @@ from rankcut.words.verdicts import joined
 
 _MOST_OUTCOMES = 6
 _MOST_CLASSES = 15
+# The lead must fit one screen, so past these the rest follow the tables.
+_MOST_MODELS = 3
+_MOST_CHECKS = 5
 
 
 def as_text(findings: Findings, outcomes: list[Outcome], *, bold: bool) -> str:
-    sections = (section(*one, bold=bold) for one in _sections(findings, outcomes))
-    return "\n\n".join([paragraphs([findings.members.whole.description]), *sections])
+    """The verdict, the cut and the checks, and then the tables."""
+    checks = [f"- {one}" for one in _checks(findings)]
+    first, later = checks[:_MOST_CHECKS], checks[_MOST_CHECKS:]
+    more = [f"- And {len(later):,} more, at the end."] * bool(later)
+    sections = [
+        *_verdict(findings),
+        *([] if findings.shown.is_placeholder else [_cut(findings)]),
+        ("Checks", paragraphs([*first, *more] or ["Nothing to raise."])),
+        *_requirements(outcomes),
+        *_tables(findings),
+        *[("More checks", paragraphs(later))] * bool(later),
+    ]
+    sample = paragraphs([findings.members.whole.description])
+    return "\n\n".join([sample, *(section(*one, bold=bold) for one in sections)])
 
 
 def drift_as_text(drift: ColumnDrift, outcomes: list[Outcome], *, bold: bool) -> str:
@@ -42,10 +57,10 @@ def classes_as_text(findings: ClassFindings, outcomes: list[Outcome], *, bold: b
     rows, header = every.rows, [column.name for column in every.columns]
     more = [f"The JSON and the report (-o) list all {len(rows):,}."] * (len(rows) > _MOST_CLASSES)
     sections = [
-        listed(tables.class_averages(findings)),
-        (every.caption, aligned([header, *rows[:_MOST_CLASSES]]), *more),
         ("Checks", paragraphs([f"- {one}" for one in findings.checks] or ["Nothing to raise."])),
         *_requirements(outcomes),
+        listed(tables.class_averages(findings)),
+        (every.caption, aligned([header, *rows[:_MOST_CLASSES]]), *more),
     ]
     lead = paragraphs([f"{findings.members.description}.", *findings.sentences])
     return "\n\n".join([lead, *(section(*one, bold=bold) for one in sections)])
@@ -63,7 +78,23 @@ def _requirements(outcomes: list[Outcome]) -> list[tuple[str, ...]]:
     return [("Requirements", paragraphs(said))] * bool(said)
 
 
-def _sections(findings: Findings, outcomes: list[Outcome]) -> Iterator[tuple[str, ...]]:
+def _verdict(findings: Findings) -> Iterator[tuple[str, ...]]:
+    if findings.is_over_time:
+        yield "What changed", paragraphs(findings.segment_sentences)
+    is_compared = findings.between_models and not findings.between_models.refusal
+    rankings = findings.ranking_lines[:_MOST_MODELS] * (not is_compared)
+    said = [*rankings, *findings.model_verdicts, *findings.segment_verdict]
+    yield (
+        "Verdict" + " on all periods together" * _is_pooled(findings),
+        paragraphs([*said, *findings.slice_sentences]),
+    )
+
+
+def _is_pooled(findings: Findings) -> bool:
+    return findings.is_over_time and findings.headline is findings.models
+
+
+def _tables(findings: Findings) -> Iterator[tuple[str, ...]]:
     """Each heading, with the blocks under it."""
     if findings.is_over_time:
         yield from segment_sections(findings)
@@ -72,9 +103,8 @@ def _sections(findings: Findings, outcomes: list[Outcome]) -> Iterator[tuple[str
     )
     are_tests = findings.members.yes_or_no_cut
     level = text.level(findings.options.confidence_level)
-    is_pooled = findings.is_over_time and findings.headline is findings.models
     yield (
-        f"Summary{' of all periods together' * is_pooled}, with {level} intervals",
+        f"Summary{' of all periods together' * _is_pooled(findings)}, with {level} intervals",
         aligned(
             _side_by_side(
                 {
@@ -85,23 +115,22 @@ def _sections(findings: Findings, outcomes: list[Outcome]) -> Iterator[tuple[str
         ),
         paragraphs([*findings.led(findings.notes), *undefined * (not are_tests)]),
     )
-    if findings.between_models:
+    if findings.between_models and not findings.between_models.refusal:
         yield "Comparison", _comparison(findings, findings.between_models)
     if not findings.shown.is_placeholder:
-        yield _cut(findings)
+        yield _at_the_cut(findings)
     for name, one in {} if are_tests else findings.headline.items():
         if one.has_rows and one.evaluation.n_rows and "band" in one.gains:
             yield listed(tables.strategy(one, f" of {name}"))
         elif one.has_rows and one.evaluation.n_rows:
-            yield f"Gains of {name}", aligned(_gains(one))
+            yield (
+                f"Gains of {name}" + ", in weighted counts" * findings.is_weighted,
+                aligned(_gains(one)),
+            )
     if findings.has_segments and not findings.is_over_time:
         yield from segment_sections(findings)
-    if findings.slices:
-        found = [listed(one)[1] for one in tables.slices(findings)]
-        yield "Slices", paragraphs(findings.slice_sentences), *found
+    yield from map(listed, tables.slices(findings))
     yield from backtest_sections(findings)
-    yield "Checks", paragraphs([f"- {one}" for one in _checks(findings)] or ["Nothing to raise."])
-    yield from _requirements(outcomes)
 
 
 def _checks(findings: Findings) -> list[str]:
@@ -113,13 +142,19 @@ def _checks(findings: Findings) -> list[str]:
     ]
     if findings.column_drift and findings.column_drift.alarms:
         kinds.append(f"{'drift' if findings.is_over_time else 'differences'} in the columns")
-    above = [f"Raised above: {joined([*dict.fromkeys(kinds)])}." for _ in kinds[:1]]
-    return above + [one for one in findings.other_checks if one not in findings.volume_notes]
+    where = "above" if findings.is_over_time else "below"
+    raised = [f"Raised {where}: {joined([*dict.fromkeys(kinds)])}." for _ in kinds[:1]]
+    return raised + findings.other_checks
 
 
-def _side_by_side(by_model: Mapping[str, Mapping[str, Estimate]]) -> list[Sequence[str]]:
+def _side_by_side(
+    by_model: Mapping[str, Mapping[str, Estimate]], *, is_weighted: bool = False
+) -> list[Sequence[str]]:
     names = dict.fromkeys(name for estimates in by_model.values() for name in estimates)
-    rows = [[METRICS[n].label, *(shown(n, some) for some in by_model.values())] for n in names]
+    rows = [
+        [tables.label(name, is_weighted), *(shown(name, some) for some in by_model.values())]
+        for name in names
+    ]
     return [["", *by_model], *rows]
 
 
@@ -136,16 +171,15 @@ def _comparison(findings: Findings, comparison: Comparison) -> str:
         for one in contrasts
     ]
     many = len(rows) > len(differences)
-    table = aligned([["", "difference", "Holm-adjusted" if many else ""], *rows]) if rows else ""
-    return "\n".join(
-        filter(None, [paragraphs([*findings.model_verdicts, *findings.volume_notes]), table])
-    )
+    return aligned([["", "difference", "Holm-adjusted" if many else ""], *rows])
 
 
 def _cut(findings: Findings) -> tuple[str, ...]:
     cut = findings.shown
     models = {name: model for name, model in findings.models.items() if model.has_rows}
-    checked = {name: [str(model.validation)] for name, model in models.items() if model.validation}
+    said = findings.led({name: [one.sentence] for name, one in models.items()})
+    if said[_MOST_MODELS:]:
+        said[_MOST_MODELS:] = ["The others are in the table at the cut."]
     origin = [cut.origin] * bool(cut.origin)
     if models and cut.asked.threshold is None and not cut.stand_in:
         origin = ["The data chose this cut, so these figures are in-sample."]
@@ -154,10 +188,20 @@ def _cut(findings: Findings) -> tuple[str, ...]:
     return (
         f"Cut{findings.pooled_clause}: {cut.describe()}"
         + ", as no cut was given" * (not cut.is_given),
-        paragraphs(findings.led({name: [model.sentence] for name, model in models.items()})),
-        aligned(_side_by_side({n: m.counts | m.rates for n, m in findings.models.items()})),
-        paragraphs([*origin, *findings.led(checked)]),
+        paragraphs([*said, *findings.payoff_notes, *origin]),
     )
+
+
+def _at_the_cut(findings: Findings) -> tuple[str, ...]:
+    models = findings.models
+    checked = {n: [str(m.validation)] for n, m in models.items() if m.has_rows and m.validation}
+    table = _side_by_side(
+        {name: one.counts | one.rates for name, one in models.items()},
+        is_weighted=findings.is_weighted,
+    )
+    if all(one.has_point for one in models.values()):
+        table.insert(1, ["Threshold", *(one.threshold_text for one in models.values())])
+    return f"At the cut{findings.pooled_clause}", aligned(table), paragraphs(findings.led(checked))
 
 
 def _gains(model: MemberFindings) -> list[Sequence[str]]:
@@ -184,7 +228,7 @@ def _gains(model: MemberFindings) -> list[Sequence[str]]:
         lift = Estimate(row["lift"], row["lift_low"], row["lift_high"])
         table.append(
             [
-                f"{100 * row['share']:.4g}%",
+                tables.top_share(row["share"]),
                 " to ".join(
                     ranking.threshold_text(np.asarray(row[end]).item())
                     for end in ("min_score", "max_score")

@@ -14,7 +14,7 @@ from rankcut.plot.series import members_in
 from rankcut.reporting.stops import Stops
 from rankcut.reporting.svg import inline_svg
 
-_SIZE = (380, 280)
+_SIZE, _WIDE = (380, 280), (620, 280)
 
 HOW_TO_READ: dict[Callable[..., Axes], str] = {
     plot.distributions: "Everything on or {side} of the line is flagged; the less the two shapes "
@@ -35,7 +35,7 @@ HOW_TO_READ: dict[Callable[..., Axes], str] = {
     plot.calibration: "On the diagonal the scores can be taken as probabilities; below it they "
     "overstate the risk, and above it they understate it.",
     plot.net_benefit: "At the risk where you would act (across), the highest line is the best "
-    "policy.",
+    "policy. A cut beyond the axis is not drawn.",
     plot.profit: "The peak is the cut that paid best on these rows.",
     plot.segments: "Each dot is an estimate and its bar the range that the data leave plausible; "
     "small groups have long bars.",
@@ -60,6 +60,7 @@ _BY_SCORE = (plot.distributions, plot.thresholds)
 class Picture(NamedTuple):
     svg: str
     caption: str
+    is_wide: bool
 
 
 class Painter:
@@ -70,8 +71,9 @@ class Painter:
         self.marks: list[dict[str, Any]] = []
 
     def draw(self, chart: Callable[..., Axes], *arguments: Any, **options: Any) -> Picture:
-        figure = figures.detached_figure(_SIZE, figures.SingleChart)
-        ax = chart(*arguments, ax=layout.add_chart(figure, 0, 0, *_SIZE), **options)
+        size = _WIDE if chart is plot.slices else _SIZE  # for its long rules
+        figure = figures.detached_figure(size, figures.SingleChart)
+        ax = chart(*arguments, ax=layout.add_chart(figure, 0, 0, *size), **options)
         figure.set_frameon(False)
         figures.drop_style(figure)
         groups = {}
@@ -92,25 +94,23 @@ class Painter:
         caption = HOW_TO_READ[chart].format(side=side, Raising=raising)
         if chart is plot.trend:
             caption = _OF_TRENDS.get(arguments[1], caption)
-        return Picture(inline_svg(figure, description, groups), caption)
+        return Picture(inline_svg(figure, description, groups), caption, size == _WIDE)
 
     def _make_movable(self, ax: Axes, mark: CutMark) -> str:
         """Redraw a mark at the origin, and give the attribute that moves it to the first cut."""
         index, stops = self._stops[mark.member]
         x = stops.values[mark.x].astype(float)
-        if mark.y is None:
-            x, y = x.clip(*ax.get_xlim()), np.full(len(x), ax.get_ylim()[0])
-        else:
-            y = stops.values[mark.y]
+        y = np.full(len(x), ax.get_ylim()[0]) if mark.y is None else stops.values[mark.y]
         pixels = ax.transData.transform(np.column_stack([x, y]))
         low, high = ax.bbox.padded(1).get_points()
-        inside = ((pixels >= low) & (pixels <= high)).all(axis=1)
-        places = [
-            f"{across:.1f} {-up:.1f}" if is_inside else ""
-            for (across, up), is_inside in zip(pixels.tolist(), inside.tolist(), strict=True)
-        ]
+        inside = ((pixels >= low) & (pixels <= high)).all(axis=1).tolist()
+        across, up = (
+            [round(one) if is_inside else None for one, is_inside in zip(some, inside, strict=True)]
+            for some in pixels.T.tolist()
+        )
         mark.set_data(([0], [0]) if mark.y else ([0, 0], [0, ax.bbox.height]))
         mark.set_transform(IdentityTransform())
-        self.marks.append({"model": index, "places": places})
-        place = places[stops.start]
-        return f'transform="translate({place})"' if place else 'visibility="hidden"'
+        self.marks.append({"model": index, "across": across, "up": up})
+        if not inside[stops.start]:
+            return 'visibility="hidden"'
+        return f'transform="translate({across[stops.start]} -{up[stops.start]})"'

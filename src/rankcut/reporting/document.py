@@ -76,9 +76,7 @@ def classes_document(
 
 def _answer(findings: Findings) -> Iterator[str]:
     yield f"{findings.members.description}."
-    several = len(findings.headline) > 1
-    for name, sentence in findings.ranking_sentences.items():
-        yield f"{name if several else 'The model'} {sentence}"
+    yield from findings.ranking_lines
     yield from findings.model_verdicts
     if not findings.is_over_time:
         yield from findings.segment_sentences
@@ -87,12 +85,13 @@ def _answer(findings: Findings) -> Iterator[str]:
     if not findings.shown.is_placeholder:
         cuts = {n: [one.sentence] for n, one in findings.models.items() if one.has_rows}
         yield from filter(None, [*findings.led(cuts), findings.shown.origin])
+    yield from findings.payoff_notes
 
 
 def _by_segment(findings: Findings) -> Iterator[Listing]:
     yield segment_tables.segments(findings)
     if findings.column_drift:
-        yield from segment_tables.drift_listings(findings.column_drift)
+        yield from segment_tables.drift_listings(findings.column_drift, findings.is_weighted)
 
 
 def _listings(findings: Findings) -> Iterator[Listing]:
@@ -105,9 +104,9 @@ def _listings(findings: Findings) -> Iterator[Listing]:
     if between and not between.refusal:
         yield tables.differences(between, list(between.differences()), findings.pooled_clause)
     if findings.agreement:
-        yield tables.agreement(findings.agreement)
+        yield tables.agreement(findings.agreement, findings)
     elif findings.swaps:
-        yield tables.swaps(findings.swaps, findings)
+        yield tables.swaps(findings.swaps, findings, findings.members.models[0])
     for name, member in findings.headline.items():
         if member.has_rows and not findings.members.yes_or_no_cut and member.evaluation.n_rows:
             yield tables.gains(member, f" of {name}" * (len(findings.headline) > 1))

@@ -1,11 +1,9 @@
 """A table of a report: as text to read, and as numbers to export."""
 
-import csv
-import io
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from rankcut.support import text
 from rankcut.support.results import Estimate
@@ -14,12 +12,30 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _ENDS = ("value", "low", "high")
 
 
+def weighted(name: str, is_weighted: bool) -> str:
+    """The name of a count that adds up any weights."""
+    return name + " (weighted)" * is_weighted
+
+
+def sampled(name: str, is_weighted: bool) -> str:
+    """The name of a count that ignores any weights."""
+    return name + " (sampled)" * is_weighted
+
+
+class Live(NamedTuple):
+    """A figure that follows the page's cut: which model's stops hold it, and by what name."""
+
+    model: int
+    name: str
+
+
 class ListedColumn(NamedTuple):
     """Words, numbers or estimates. ``show`` writes a number: one function, or one for each row."""
 
     name: str
     values: Sequence[Any]
     show: Callable[[float], str] | Sequence[Callable[[float], str]] = text.number
+    follows: Sequence[Live] = ()
 
     @property
     def is_words(self) -> bool:
@@ -49,11 +65,12 @@ def _shown(value: Any, show: Callable[[float], str]) -> str:
     return value if isinstance(value, str) else show(value)
 
 
-def _field(value: Any) -> str:
+def csv_field(value: Any) -> str:
     """Text that a spreadsheet would run as a formula gets a quote in front."""
     if isinstance(value, str):
         words = text.printable(value)
-        return f"'{words}" if words.lstrip().startswith(_FORMULA_STARTS) else words
+        words = f"'{words}" if words.lstrip().startswith(_FORMULA_STARTS) else words
+        return '"{}"'.format(words.replace('"', '""')) if re.search('[",]', words) else words
     if isinstance(value, int):
         return str(value)
     return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
@@ -72,11 +89,3 @@ class Listing(NamedTuple):
     @property
     def rows(self) -> list[tuple[str, ...]]:
         return list(zip(*(column.shown() for column in self.columns), strict=True))
-
-    @property
-    def link(self) -> str:
-        """The CSV as a data URL, with the byte-order mark that Excel needs to read UTF-8."""
-        exported = [one for column in self.columns for one in column.exported()]
-        file = io.StringIO()
-        csv.writer(file).writerows(map(_field, row) for row in zip(*exported, strict=True))
-        return "data:text/csv;charset=utf-8," + quote(file.getvalue().encode("utf-8-sig"), ",")

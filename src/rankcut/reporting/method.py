@@ -38,7 +38,9 @@ def method_of(findings: Findings, found: Iterable[Mapping[str, Estimate]]) -> di
     """Statements by subject. ``found`` holds the estimates that it shows."""
     sample, options = findings.sample, findings.options
     ranking = findings.samples[0].evaluation._ranking
-    weights = "Counts at a cut and in bins are weighted." if ranking.is_weighted else "None."
+    weights = "None."
+    if ranking.is_weighted:
+        weights = "Every rate is weighted. Each count says whether it is weighted or as sampled."
     if ranking.design.fixed_prevalence:
         weights += (
             f" Negatives are reweighted for a prevalence of {text.level(sample['prevalence'])}."

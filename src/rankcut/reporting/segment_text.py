@@ -21,8 +21,6 @@ _FIRST_PERIODS = 2
 
 def segment_sections(findings: Findings) -> Iterator[tuple[str, ...]]:
     drift = findings.column_drift
-    if findings.is_over_time:
-        yield "What changed", paragraphs(findings.segment_sentences)
     for model in findings.models:
         yield f"Segments of {model} {findings.members.by_clause}", _segments(findings, model)
     if drift:
@@ -73,15 +71,23 @@ def _figures(found: list[MemberFindings], names: Sequence[str]) -> list[ListedCo
     return [ListedColumn(METRICS[n].label, [shown(n, some) for some in every]) for n in names]
 
 
+def _small(name: str) -> str:
+    return name[:1].lower() + name[1:]
+
+
 def _segments(findings: Findings, model: str) -> str:
     every, kept = findings.segments(model), _kept(findings)
     found = [every[at] for at in kept]
-    sizes = [one._replace(name=one.name.lower()) for one in segment_tables.sizes(findings, found)]
-    sizes[-1] = sizes[-1]._replace(name=findings.names[0])
+    sizes = [
+        one._replace(name=one.name if one.name.startswith(findings.names[0]) else _small(one.name))
+        for one in segment_tables.sizes(findings, found)
+    ]
     indexes = ListedColumn(
         "PSI", [findings.drift[one.key].estimate.value for one in found], text.index
     )
-    blocks = [_table("", found, [*sizes, *_figures(found, HEADLINE_METRICS), indexes], kept)]
+    figures = [*_figures(found, HEADLINE_METRICS), indexes]
+    groups = [sizes, figures] if findings.is_weighted else [sizes + figures]  # for the width
+    blocks = [_table("", found, columns, kept) for columns in groups]
     blocks.append(paragraphs(_notes(findings, model, found)))
     if not findings.shown.is_placeholder:
         corner = "At each one's own cut" if findings.shown.each else "At the shared threshold"
@@ -111,4 +117,5 @@ def _notes(findings: Findings, model: str, found: list[MemberFindings]) -> Itera
         yield f"The score grid moves a segment's AUC or KS by at most {worst:.1e}."
     if len(found) < len(every):
         yield f"The JSON and the report (-o) list all {len(every):,} segments."
-    yield from own.verdicts[:1]
+    if len(findings.models) > 1:  # one model's is in the verdict at the top
+        yield from own.verdicts[:1]

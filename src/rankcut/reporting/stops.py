@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -14,22 +15,26 @@ from rankcut.findings.parts import MemberFindings
 from rankcut.metrics.cut import KS_POINT, Cut
 from rankcut.metrics.registry import CELLS, METRICS
 from rankcut.plot.series import MOST_SERIES
-from rankcut.reporting.listing import ListedColumn, Listing
+from rankcut.reporting.listing import Live, csv_field, weighted
 from rankcut.support import text
-from rankcut.tables.stops import metrics_at, stop_thresholds
+from rankcut.support.results import Array
+from rankcut.tables.stops import COARSE, FINE, Detail, metrics_at, row_of, select_stops
 from rankcut.words.sentences import in_point_sentence, point_sentence
 
 RATES = (
     "share", "precision", "recall", "specificity", "npv", "accuracy", "f1", "mcc", "lift",
     "profit", "money_caught",
 )  # fmt: skip
-_TYPED = ("share", "precision", "recall")
+# Those that are searched, and the totals.
+_IN_FULL = ("rows", "share", "precision", "recall", "profit", *CELLS)
 _OPTIMA = {
     "KS point": KS_POINT,
     "Best F1": Cut(maximize="f1"),
     "Best MCC": Cut(maximize="mcc"),
     "Best profit": Cut(maximize="profit"),
 }
+_MOST_IN_DETAIL = 3  # models, within the size of a page
+_SLOT = "{threshold}"  # which the script fills with the threshold as the reader typed it
 
 
 class Stops:
@@ -38,69 +43,68 @@ class Stops:
     ``code`` is how Python reaches the evaluation, and ``start`` the stop of the report's own cut.
     """
 
-    def __init__(self, name: str, code: str, member: MemberFindings) -> None:
-        self.name, self.code, self.member = text.printable(name), code, member
+    def __init__(
+        self, index: int, name: str, code: str, member: MemberFindings, detail: Detail
+    ) -> None:
+        self.index, self.name, self.code, self.member = index, text.printable(name), code, member
         self.evaluation = evaluation = member.evaluation
-        ranking, point = evaluation._ranking, member.point
-        self.threshold = point.threshold
-        scale = ranking.scale
-        optima = {}
+        self.ranking = ranking = evaluation._ranking
+        scale, point = ranking.scale, member.point
+        self.threshold, level = point.threshold, scale.level(point.threshold)
+        start, optima = row_of(ranking, level), {}
         for label, aim in _OPTIMA.items():
             with suppress(NotApplicableError, UnreachableError):
-                optima[label] = scale.level(evaluation.at(aim).threshold)
-        level = scale.level(point.threshold)
-        levels = stop_thresholds(ranking, [level, *optima.values()])
+                optima[label] = row_of(ranking, scale.level(evaluation.at(aim).threshold))
+        rows, self._requests = select_stops(ranking, detail, [start, *optima.values()])
+        self.levels = ranking.placement.steps.thresholds[rows[1:] - 1]
         # An infinite score is flagged at any threshold, so flagging nobody is out of reach.
-        skipped = int(ranking.score_range[1] == math.inf)
+        self._reachable = slice(int(ranking.score_range[1] == math.inf), None)
+        self._rows = rows[self._reachable]
+        self.start = int(self._rows.searchsorted(start))
+        self.optima = {label: int(self._rows.searchsorted(row)) for label, row in optima.items()}
+
         self._said = in_point_sentence(ranking, point.cut)
-        table = metrics_at(ranking, levels, [*CELLS, *RATES, "fpr", *self._said])
-        self.values = {name: column[skipped:] for name, column in table.items()}
-        every = [math.inf, *levels.tolist()][skipped:]
-        self.thresholds = [ranking.threshold_text(scale.threshold(one)) for one in every]
-
-        def stop_of(wanted: float) -> int:
-            return int(np.count_nonzero(levels >= wanted)) - skipped
-
-        self.start = stop_of(level)
-        self.optima = {label: stop_of(one) for label, one in optima.items()}
-        self.thresholds[self.start] = point.threshold_text
-        self._levels = np.array(every, float)
-        if not scale.grades:
-            self._levels = np.fmax(self._levels, scale.mirrored(np.array(self.thresholds, float)))
+        table = metrics_at(ranking, self.levels, [*CELLS, *RATES, "fpr", *self._said])
+        self.values = {name: column[self._reachable] for name, column in table.items()}
         self.values["threshold"][self.start] = scale.mirrored(level)
         self.values["risk"] = scale.probabilities(scale.mirrored(self.values["threshold"]))
+        self.values["rows"] = self.values["tp"] + self.values["fp"]
         self.rates = [name for name in RATES if name in table]
         self.intervals = member.estimates(self.rates)
-        self.shown = {
-            **{
-                n: list(map(METRICS[n].show, self.values[n].tolist()))
-                for n in (*CELLS, *self.rates)
-            },
-            "threshold": self.thresholds,
-            "sentence": self._sentences(),
-        }
+
+        self._every = [math.inf, *self.levels.tolist()][self._reachable]
+        self.thresholds = [ranking.threshold_text(scale.threshold(one)) for one in self._every]
+        self.thresholds[self.start] = member.threshold_text
+        self.shown = {"threshold": self.thresholds, "sentence": self._sentences()}
+        for name in self.figures:
+            self.shown[name] = list(map(show_of(name), self.values[name].tolist()))
+
+    @property
+    def figures(self) -> list[str]:
+        return ["rows", *CELLS, *self.rates]
+
+    def follow(self, name: str, values: Array, show: Callable[[float], str]) -> tuple[float, Live]:
+        """Show one more figure, given for nobody and then each of ``levels``. Gives its start."""
+        reachable = values[self._reachable].tolist()
+        self.shown[name] = list(map(show, reachable))
+        return reachable[self.start], Live(self.index, name)
 
     def _sentences(self) -> list[str]:
-        scale = self.evaluation._ranking.scale
+        scale = self.ranking.scale
+        rules = (scale.rule(one if scale.grades else _SLOT) for one in self.thresholds)
         figures = zip(*(self.values[name].tolist() for name in self._said), strict=True)
-        return [
-            point_sentence(
-                scale.rule(threshold), dict(zip(self._said, own, strict=True)), scale.names[0]
-            )
-            + "."
-            for threshold, own in zip(self.thresholds, figures, strict=True)
-        ]
+        said = (
+            point_sentence(rule, dict(zip(self._said, own, strict=True)), scale.names[0])
+            for rule, own in zip(rules, figures, strict=True)
+        )
+        return [text.in_order(f"{one}.") for one in said]
 
     @property
     def _grades(self) -> tuple[str, ...]:
-        return self.evaluation._ranking.scale.grades or ()
+        return self.ranking.scale.grades or ()
 
     def at_start(self, name: str) -> str:
-        return self.shown[name][self.start]
-
-    def interval(self, name: str) -> str:
-        found, show = self.intervals[name], METRICS[name].show
-        return "" if math.isnan(found.low) else f"({show(found.low)} to {show(found.high)})"
+        return self.shown[name][self.start].replace(_SLOT, self.thresholds[self.start], 1)
 
     @property
     def line(self) -> str:
@@ -117,43 +121,60 @@ class Stops:
         return f"{self.code}.at({', '.join(arguments)})" * self.member.point.is_chosen
 
     @property
-    def listing(self) -> Listing:
-        """Every stop, for download."""
-        rounded = {
-            name: _rounded(self.values[name], 12)
-            for name in (*CELLS, "profit")
-            if name in self.values
-        }
-        rounded |= {
-            name: _rounded(self.values[name], 6) for name in self.rates if name not in rounded
-        }
-        thresholds = [
-            t if t in self._grades else int(t) if t.lstrip("-").isdigit() else float(t)
-            for t in self.thresholds
-        ]
-        columns = [
-            ListedColumn("threshold", thresholds),
-            *map(ListedColumn, rounded, rounded.values()),
-        ]
-        return Listing("Every cut", "cuts", columns)
+    def _why_inexact(self) -> str:
+        """Why a request may have no stop of its own. Empty if each has."""
+        if self.ranking.error_bounds:
+            return "The scores were grouped on a fine grid"
+        possible = len(self.ranking.placement.steps.thresholds)
+        held = f"This page holds {len(self.levels):,} of the {possible:,} possible cuts"
+        return held * (len(self.levels) < possible)
+
+    def _answers(self) -> dict[str, list[list[float]]]:
+        """For each kind of request its round values, and the stop that answers each exactly."""
+        found = {}
+        for name, (values, rows) in self._requests.items():
+            kept = rows >= self._rows[0]
+            found[name] = [values[kept].tolist(), self._rows.searchsorted(rows[kept]).tolist()]
+        if self.ranking.error_bounds:  # between two points of a grid the counts are unknown
+            found.pop("threshold", None)
+        return found
 
     def for_script(self) -> dict[str, Any]:
         """What the page's script looks up. Strict JSON has no NaN and no infinity."""
-        typed = {name: _rounded(np.nan_to_num(self.values[name], nan=-1), 11) for name in _TYPED}
+        scale, levels = self.ranking.scale, np.array(self._every, float)
+        values: dict[str, Any] = {
+            name: _rounded(self.values[name], 12 if name in _IN_FULL else 6)
+            for name in self.figures
+        }
+        if scale.grades:
+            values["threshold"] = [*map(csv_field, self.thresholds)]
+        else:
+            levels = np.fmax(levels, scale.mirrored(np.array(self.thresholds, float)))
+        is_weighted = self.ranking.is_weighted
+        headers = {n: weighted(n, is_weighted and n in ("rows", *CELLS)) for n in self.figures}
         return {
             "name": self.name,
             "code": self.code,
-            "sign": self.evaluation._ranking.scale.mirrored(1),
+            "sign": scale.mirrored(1),
             "grades": self._grades,
+            "isProbability": self.ranking.is_probability and not (scale.is_logit or scale.is_lower),
             "start": self.start,
             "optima": self.optima,
+            "answers": self._answers(),
+            "whyInexact": self._why_inexact,
+            "levels": np.nan_to_num(levels).tolist(),
+            "headers": {"threshold": "threshold", **headers},
             "shown": self.shown,
-            "values": {"threshold": np.nan_to_num(self._levels).tolist(), **typed},
+            "values": values,
         }
 
 
-def _rounded(values: Any, digits: int) -> list[float]:
-    return [float(f"{value:.{digits}g}") for value in values.tolist()]
+def show_of(name: str) -> Callable[[float], str]:
+    return text.count if name == "rows" else METRICS[name].show
+
+
+def _rounded(values: Array, digits: int) -> list[float | None]:
+    return [float(f"{one:.{digits}g}") if math.isfinite(one) else None for one in values.tolist()]
 
 
 def _code(findings: Findings, key: Key) -> str:
@@ -164,7 +185,9 @@ def _code(findings: Findings, key: Key) -> str:
 
 def stops_of(findings: Findings) -> list[Stops]:
     """For each model over all its rows, or for each of the first folds."""
+    samples = findings.samples[:MOST_SERIES]
+    detail = FINE if len(samples) <= _MOST_IN_DETAIL else COARSE
     return [
-        Stops(findings.members.label(one.key), _code(findings, one.key), one)
-        for one in findings.samples[:MOST_SERIES]
+        Stops(index, findings.members.label(one.key), _code(findings, one.key), one, detail)
+        for index, one in enumerate(samples)
     ]

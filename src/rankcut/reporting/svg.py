@@ -4,6 +4,7 @@ matplotlib's own SVG backend gives that only through global settings, and its id
 would clash between the charts of a page. This writes no ids at all.
 """
 
+import re
 from collections.abc import Mapping
 from html import escape
 from typing import Any
@@ -17,9 +18,11 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Transform
 
-from rankcut.plot import lettering
+from rankcut.plot import lettering, style
+from rankcut.support import text
 
 _COMMANDS = {1: "M", 2: "L", 3: "Q", 4: "C"}
+_NEEDLESS = re.compile(r" (?=-)|(?<![\d.])0(?=\.)")
 # matplotlib's defaults for dropping points from a line, which a style can change.
 _LONG_PATH, _UNSEEN = 128, 0.111111111111
 _ANCHORS = {"left": (0, "start"), "center": (0.5, "middle"), "right": (1, "end")}
@@ -46,16 +49,23 @@ def _stroke(gc: GraphicsContextBase) -> str:
 
 
 def _outline(path: Path) -> str:
-    pieces, previous = [], None
+    """Lines go by their steps, which take half the digits that their ends do."""
+    pieces, previous, (last_x, last_y) = [], "", (0.0, 0.0)
     codes = np.asarray(path.codes).tolist()
     for (x, y), code in zip(np.asarray(path.vertices).round(1).tolist(), codes, strict=True):
-        if code == Path.CLOSEPOLY:
-            pieces.append("Z")
-        elif code:
-            repeats = code == previous and code != Path.MOVETO
-            pieces.append(f"{' ' if repeats else _COMMANDS[code]}{x:g} {y:g}")
-        previous = code
-    return "".join(pieces)
+        if code not in _COMMANDS:
+            previous = "Z" if code == Path.CLOSEPOLY else ""
+            pieces.append(previous)
+            continue
+        command, numbers = _COMMANDS[code], [x, y]
+        if code == Path.LINETO and previous != "Z":
+            across, down = round(x - last_x, 1), round(y - last_y, 1)
+            command, numbers = ("l", [across, down]) if across else ("v", [down])
+            command, numbers = (command, numbers) if down else ("h", [across])
+        lead = " " if command == previous != "M" else command
+        pieces.append(lead + " ".join(f"{one:zg}" for one in numbers))
+        previous, last_x, last_y = command, x, y
+    return _NEEDLESS.sub("", "".join(pieces))
 
 
 class _Renderer(RendererBase):
@@ -127,9 +137,11 @@ class _Renderer(RendererBase):
         place = f'x="{x + shift:.1f}" y="{y:.1f}"'
         if angle:
             place += f' transform="rotate({-angle:g} {x:.1f} {y:.1f})"'
-        look = f'font-size="{prop.get_size_in_points():.3g}" text-anchor="{anchor}"'
+        size = prop.get_size_in_points()
+        look = f' font-size="{size:.3g}"' * (size != style.SMALL_SIZE)
+        look += f' text-anchor="{anchor}"' * bool(along)
         look += ' font-weight="bold"' * _is_bold(prop) + _paint("fill", gc.get_rgb(), gc)
-        self.pieces.append(f"<text {place} {look}>{escape(s)}</text>")
+        self.pieces.append(f"<text {place}{look}>{escape(text.in_order(s))}</text>")
 
 
 def inline_svg(figure: Figure, description: str, groups: Mapping[str, str]) -> str:
@@ -139,5 +151,6 @@ def inline_svg(figure: Figure, description: str, groups: Mapping[str, str]) -> s
     figure.draw(renderer)
     return (
         f'<svg class="chart" viewBox="0 0 {width:.0f} {height:.0f}" fill="none" role="img" '
-        f'aria-label="{escape(description)}">{"".join(renderer.pieces)}</svg>'
+        f'font-size="{style.SMALL_SIZE}" aria-label="{escape(description)}">'
+        f"{''.join(renderer.pieces)}</svg>"
     )

@@ -1,18 +1,19 @@
 """The tables of a report."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import starmap
 from typing import Any
 
 from rankcut.api.point import Point
 from rankcut.findings.classes import ClassFindings
+from rankcut.findings.cuts import threshold_text
 from rankcut.findings.findings import Findings
 from rankcut.findings.importance import NamedImportance, ends_of
 from rankcut.findings.parts import Comparison, MemberFindings
-from rankcut.metrics.registry import METRICS
-from rankcut.reporting.listing import ListedColumn, Listing
+from rankcut.metrics.registry import CELLS, METRICS
+from rankcut.reporting.listing import ListedColumn, Listing, sampled, weighted
 from rankcut.support import text
 from rankcut.support.results import Estimate, Table
 from rankcut.words.sentences import titled
@@ -21,10 +22,20 @@ _percent = partial(text.percent, decimals=1)
 _times = partial(text.number, decimals=2)
 
 
-def _by_model(found: Mapping[str, Mapping[str, Estimate]]) -> tuple[list[str], list[ListedColumn]]:
+def top_share(share: float) -> str:
+    return f"{100 * share:.4g}%"
+
+
+def label(name: str, is_weighted: bool) -> str:
+    return weighted(METRICS[name].label, is_weighted and name in CELLS)
+
+
+def _by_model(
+    found: Mapping[str, Mapping[str, Estimate]], *, is_weighted: bool = False
+) -> tuple[list[str], list[ListedColumn]]:
     """The metrics' names, and a row for each with a column per model."""
     names = list(dict.fromkeys(name for some in found.values() for name in some))
-    columns = [ListedColumn("Metric", [METRICS[name].label for name in names])]
+    columns = [ListedColumn("Metric", [label(name, is_weighted) for name in names])]
     for model, some in found.items():
         values = [some.get(name, "does not apply") for name in names]
         shows = [METRICS[name].show for name in names]
@@ -34,12 +45,11 @@ def _by_model(found: Mapping[str, Mapping[str, Estimate]]) -> tuple[list[str], l
 
 def mean_rates(findings: Findings) -> Listing:
     columns = _by_model({name: model.rates for name, model in findings.models.items()})[1]
-    return Listing("Means over the folds, at the starting cut", "rates", columns)
+    return Listing("Means over the folds", "rates", columns)
 
 
-def threshold(point: Point) -> tuple[Any, Callable[[float], str]]:
+def threshold(point: Point, written: str) -> tuple[Any, Callable[[float], str]]:
     """As printed, which selects the same rows. A number, unless it is a grade or too long."""
-    written = point.threshold_text
     is_number = isinstance(point.threshold, float) or (
         isinstance(point.threshold, int) and abs(point.threshold) < 2**53
     )
@@ -47,10 +57,11 @@ def threshold(point: Point) -> tuple[Any, Callable[[float], str]]:
 
 
 def at_the_cut(findings: Findings) -> Listing:
-    found = {name: model.counts | model.rates for name, model in findings.models.items()}
-    columns = _by_model(found)[1]
-    if all(one.has_point for one in findings.models.values()):
-        tops = [("Threshold", str), *(threshold(one.point) for one in findings.models.values())]
+    models = findings.models.values()
+    found = {one.name: one.counts | one.rates for one in models}
+    columns = _by_model(found, is_weighted=findings.is_weighted)[1]
+    if all(one.has_point for one in models):
+        tops = [("Threshold", str), *(threshold(one.point, one.threshold_text) for one in models)]
         columns = [
             ListedColumn(one.name, [top, *one.values], [show, *one.shows])
             for one, (top, show) in zip(columns, tops, strict=True)
@@ -73,12 +84,20 @@ def _estimates(table: Mapping[str, Any], value: str, low: str, high: str) -> lis
     return list(map(Estimate, table[value], table[low], table[high]))
 
 
+def _counts(names: Iterable[str], table: Table, is_weighted: bool) -> list[ListedColumn]:
+    """A table's rows and positives, which add up any weights."""
+    return [
+        ListedColumn(weighted(name, is_weighted), table[column], text.count)
+        for name, column in zip(names, ("rows", "positives"), strict=True)
+    ]
+
+
 def strategy(member: MemberFindings, whose: str) -> Listing:
-    table, positives = member.gains, titled(member.evaluation._ranking.scale.names[0])
+    table, ranking = member.gains, member.evaluation._ranking
+    positives = titled(ranking.scale.names[0])
     columns = [
         ListedColumn("Band", table["band"]),
-        ListedColumn("Rows", table["rows"], text.count),
-        ListedColumn(positives, table["positives"], text.count),
+        *_counts(["Rows", positives], table, ranking.is_weighted),
         ListedColumn("Rate", _estimates(table, "rate", "rate_low", "rate_high"), _percent),
         ListedColumn("Odds against", table["odds"], partial(text.number, decimals=1)),
         ListedColumn(f"{positives} declined", table["gain"], _percent),
@@ -87,7 +106,6 @@ def strategy(member: MemberFindings, whose: str) -> Listing:
         *(ListedColumn("Profit", table[name], text.count) for name in table.keys() & {"profit"}),
     ]
     caption = f"Strategy{whose}: each band, and declining it with the bands before it"
-    caption += ". Counts are weighted" * member.evaluation._ranking.is_weighted
     return Listing(caption, "strategy", columns, whose)
 
 
@@ -99,9 +117,8 @@ def gains(member: MemberFindings, whose: str) -> Listing:
     positives, end = titled(ranking.scale.names[0]), "max" if ranking.scale.is_lower else "min"
     ends = table[f"{end}_score"].tolist()
     columns = [
-        ListedColumn("Top", table["share"], text.percent),
-        ListedColumn("Rows in bin", table["rows"], text.count),
-        ListedColumn(f"{positives} in bin", table["positives"], text.count),
+        ListedColumn("Top", table["share"], top_share),
+        *_counts(["Rows in bin", f"{positives} in bin"], table, ranking.is_weighted),
         ListedColumn(
             f"{'Highest' if end == 'max' else 'Lowest'} {ranking.scale.noun}",
             ends,
@@ -135,9 +152,12 @@ def p_value(p: float) -> str:
     return "" if math.isnan(p) else text.p_value(p).removeprefix("p ").removeprefix("= ")
 
 
-def agreement(table: Table) -> Listing:
+def agreement(table: Table, findings: Findings) -> Listing:
     classes, *groups = table
-    columns = [ListedColumn(titled(name), table[name].tolist(), text.count) for name in groups]
+    columns = [
+        ListedColumn(weighted(titled(name), findings.is_weighted), table[name].tolist(), text.count)
+        for name in groups
+    ]
     return Listing(
         "Who is flagged, in each class",
         "agreement",
@@ -149,10 +169,11 @@ def backtests(findings: Findings) -> list[Listing]:
     found = []
     for model, own in findings.backtests.items():
         rows = own.by_name.values()
+        sizes = [sampled(name, own.is_weighted) for name in ("Rows", titled(findings.names[0]))]
         columns = [
             ListedColumn("Segment", list(own.by_name)),
-            ListedColumn("Rows", [one.rows for one in rows], text.count),
-            ListedColumn(titled(findings.names[0]), [one.positives for one in rows], text.count),
+            ListedColumn(sizes[0], [one.rows for one in rows], text.count),
+            ListedColumn(sizes[1], [one.positives for one in rows], text.count),
             ListedColumn("Predicted", [one.predicted for one in rows], _percent),
             ListedColumn("Observed", [one.observed for one in rows], _percent),
             ListedColumn("p, binomial", [one.p_binomial for one in rows], p_value),
@@ -160,24 +181,19 @@ def backtests(findings: Findings) -> list[Listing]:
         ]
         whose = f" of {model}" * (len(findings.backtests) > 1)
         caption = f"Backtest{whose}: a small p says that the prediction is too low"
-        caption += ". Rates are weighted, and counts as sampled" * own.is_weighted
+        caption += ". Rates are weighted" * own.is_weighted
         found.append(Listing(caption, "backtest", columns, whose))
     return found
 
 
-def swaps(table: Table, findings: Findings) -> Listing:
-    old = findings.members.models[0]
+def swaps(table: Table, findings: Findings, old: str) -> Listing:
     columns = [
         ListedColumn("Flagged by", table["group"]),
-        ListedColumn("Rows", table["rows"], text.count),
-        ListedColumn(titled(findings.names[0]), table["positives"], text.count),
+        *_counts(["Rows", titled(findings.names[0])], table, findings.is_weighted),
         ListedColumn("Rate", table["rate"], _percent),
     ]
-    return Listing(
-        f"When both flag as many as {old} does at the starting cut{findings.pooled_clause}",
-        "swaps",
-        columns,
-    )
+    caption = f"When both flag as many as {old} does at the cut{findings.pooled_clause}"
+    return Listing(caption, "swaps", columns)
 
 
 def importance(measures: Sequence[NamedImportance]) -> Listing:
@@ -198,7 +214,7 @@ def slices(findings: Findings) -> list[Listing]:
         rows, show = found.slices, found.metric.show
         columns = [
             ListedColumn("Rule", [one.rule for one in rows]),
-            ListedColumn("Rows", [one.rows for one in rows], text.count),
+            ListedColumn(sampled("Rows", findings.is_weighted), [o.rows for o in rows], text.count),
             ListedColumn(found.metric.label, [one.estimate for one in rows], show),
             ListedColumn("The rest", [one.rest for one in rows], show),
             ListedColumn("p, Holm-adjusted", [one.p_adjusted for one in rows], p_value),
@@ -218,7 +234,9 @@ def classes(findings: ClassFindings) -> Listing:
     found = findings.by_class
     columns = [
         ListedColumn("Class", [*map(str, found)]),
-        ListedColumn("Rows", [*map(findings.positives, found)], text.count),
+        ListedColumn(
+            sampled("Rows", findings.is_weighted), [*map(findings.positives, found)], text.count
+        ),
         *(
             ListedColumn(
                 asked.metric.label, [some[name] for some in found.values()], asked.metric.show
@@ -227,6 +245,7 @@ def classes(findings: ClassFindings) -> Listing:
         ),
     ]
     if findings.cut is not None and not isinstance(findings.cut.threshold, float):
-        cuts = [threshold(one) if one else ("", str) for one in map(findings.point, found)]
+        points = map(findings.point, found)
+        cuts = [threshold(one, threshold_text(one)) if one else ("", str) for one in points]
         columns.append(ListedColumn("Threshold", [v for v, _ in cuts], [show for _, show in cuts]))
     return Listing("Each class against the rest, the weakest first", "classes", columns)

@@ -1,9 +1,15 @@
 """Numbers and names as people read them."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+
+# Hebrew, Arabic and the other scripts that run from right to left. A name in one may have digits
+# and separators between its words.
+_LETTERS = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]+"
+_RIGHT_TO_LEFT = re.compile(rf"{_LETTERS}(?:[\d _/\u200c\u200d…-]+{_LETTERS})*\d*")
 
 
 def number(value: float, decimals: int = 3) -> str:
@@ -38,11 +44,11 @@ def count(value: float) -> str:
 
 
 def percent(share: float, decimals: int = 0) -> str:
-    """A share, with the digits it takes not to pass for 0% or 100%."""
+    """A share, in two digits at least, and those it takes not to pass for 0% or 100%."""
     if math.isnan(share):
         return "undefined"
     distance = 100 * min(abs(share), abs(1 - share))
-    if 1e-9 < distance < 1:
+    if 1e-9 < distance < (10 if abs(share) < 0.1 and not decimals else 1):
         decimals = max(decimals, 1 - math.floor(math.log10(distance)))
         return f"{100 * share:.{decimals}f}".rstrip("0").rstrip(".") + "%"
     return f"{share:z.{decimals}%}"
@@ -82,6 +88,16 @@ def printable(name: object) -> str:
     return "".join(
         ascii(character)[1:-1] if _steers(character) else character for character in str(name)
     )
+
+
+def in_order(words: str) -> str:
+    """For a browser: a mark after each right-to-left name, or it draws what follows into itself.
+
+    A bare name stays as it is.
+    """
+    if words.isascii() or not re.search("[A-Za-z:,]", words):
+        return words
+    return _RIGHT_TO_LEFT.sub("\\g<0>\u200e", words)
 
 
 def _steers(character: str) -> bool:

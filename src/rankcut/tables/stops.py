@@ -1,6 +1,10 @@
 """A bounded set of real thresholds to move a cut between, and the metrics at each."""
 
-from collections.abc import Iterable
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,9 +15,43 @@ from rankcut.metrics.search import counts_after_nobody
 from rankcut.support.results import Array, Table
 from rankcut.tables.distributions import automatic_bins
 
-_ALL_UP_TO = 600
-_PERCENTS = np.arange(1, 101) / 100
 _SLACK = 1e-12
+
+
+class Detail(NamedTuple):
+    """Which requests count as round, where there are more than ``all_up_to`` distinct scores.
+
+    ``thresholds``, ``shares`` and ``counts`` are leading digits, taken in each power of ten.
+    ``steps`` bounds the even steps of the threshold, and ``tenths`` are of a percent flagged.
+    """
+
+    all_up_to: int
+    steps: int
+    thresholds: Sequence[float]
+    shares: Sequence[float]
+    counts: Sequence[float]
+    tenths: Sequence[int]
+    rate_step: int
+
+
+FINE = Detail(
+    all_up_to=600,
+    steps=150,
+    thresholds=range(1, 10),
+    shares=(1.5, 2.5, *range(1, 10)),
+    counts=(1.2, 1.5, 2.5, 3.5, 4.5, 7.5, *range(1, 10)),
+    tenths=(*range(10, 100, 2), *range(15, 100, 10)),
+    rate_step=1,
+)
+COARSE = Detail(
+    all_up_to=200,
+    steps=30,
+    thresholds=(1, 5),
+    shares=(1, 2, 5),
+    counts=(1, 2, 5),
+    tenths=(25,),
+    rate_step=5,
+)
 
 
 def metrics_at(ranking: Ranking, thresholds: Array, names: Iterable[str]) -> Table:
@@ -28,40 +66,106 @@ def metrics_at(ranking: Ranking, thresholds: Array, names: Iterable[str]) -> Tab
     return {"threshold": ranking.scale.mirrored(np.concatenate([[np.inf], thresholds])), **table}
 
 
-def _for_round_shares(ranking: Ranking) -> Array:
-    """Rows of the table that ``top=`` chooses for round shares, dense near the top."""
-    tiny = np.outer(10.0 ** np.arange(-8, -2), [1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9]).ravel()
-    shares = np.concatenate([tiny, np.arange(10, 100, 2) / 1000, _PERCENTS])
-    ceilings: Array = shares * ranking.total * (1 + _SLACK)
-    return ranking.table.flagged.searchsorted(ceilings, "right") - 1
+class Request(NamedTuple):
+    """Round values of one kind, and for each the row of the ranking's table that answers it."""
+
+    values: Array
+    rows: Array
 
 
-def _for_round_rates(ranking: Ranking) -> Array:
-    """Rows that ``min_precision=`` and ``min_recall=`` choose for whole percents."""
+class Selection(NamedTuple):
+    """``rows`` of the ranking's table, rising from flagging nobody, and the requests they answer.
+
+    The requests are named ``threshold``, ``rows``, and in percent ``share``, ``precision`` and
+    ``recall``.
+    """
+
+    rows: Array
+    requests: dict[str, Request]
+
+
+def _multiples(digits: Iterable[float], powers: Iterable[int]) -> Array:
+    """From their decimals, so that each is the float that a reader would type."""
+    pairs = product(digits, powers)
+    return np.unique([float(f"{digit}e{power}") for digit, power in pairs])
+
+
+def row_of(ranking: Ranking, level: Any) -> int:
+    """The row of the ranking's table that flags what this level does."""
+    lowest = ranking.neighbours(level)[1]
+    every = ranking.placement.steps.thresholds
+    return 0 if lowest is None else bisect_left(every, True, key=lambda score: score < lowest)
+
+
+def _round_thresholds(ranking: Ranking, detail: Detail) -> Request:
+    """Even steps across the scores, and finer ones towards 0 and, for probabilities, 1."""
+    low, high = automatic_bins([ranking], 100).edges[[0, -1]].tolist()
+    is_share = ranking.is_probability and not ranking.scale.is_logit
+    if is_share and high > 0.1:
+        low, high = 0.0, 1.0
+    rough = high / detail.steps - low / detail.steps
+    power = math.floor(math.log10(rough))
+    digit = next(one for one in (1, 5, 10) if one * 10.0**power >= rough)
+    step = digit * 10.0**power
+    even = _multiples(range(digit * int(low / step), digit * int(high / step) + 2, digit), [power])
+    largest = math.floor(math.log10(max(-low, high)))
+    small = _multiples(detail.thresholds, range(largest - 5, largest + 1))
+    near_one = (1 - _multiples(detail.thresholds, [-4, -3])).round(4) if is_share else small
+    values = np.unique(np.concatenate([even, small, -small, near_one]))
+    ends = sorted(map(ranking.scale.mirrored, ranking.score_range))
+    values = values[(values >= ends[0]) & (values <= ends[1])]
+    rows = [row_of(ranking, ranking.scale.mirrored(one)) for one in values.tolist()]
+    return Request(values, np.array(rows, int))
+
+
+def _within(ranking: Ranking, ceilings: Array) -> Array:
+    return ranking.table.flagged.searchsorted(ceilings * (1 + _SLACK), "right") - 1
+
+
+def _round_volumes(ranking: Ranking, detail: Detail) -> dict[str, Request]:
+    """What ``top=`` and ``top_n=`` choose, dense near the top."""
+    tiny = _multiples(detail.shares, range(-6, 0))
+    percents = np.union1d(np.append(tiny, _multiples(detail.tenths, [-1])), np.arange(101))
+    counts = _multiples(detail.counts, range(math.ceil(math.log10(max(ranking.total, 1)))))
+    counts = counts[counts % 1 == 0]
+    return {
+        "share": Request(percents, _within(ranking, percents / 100 * ranking.total)),
+        "rows": Request(counts, _within(ranking, counts)),
+    }
+
+
+def _round_rates(ranking: Ranking, detail: Detail) -> dict[str, Request]:
+    """What ``min_precision=`` and ``min_recall=`` choose."""
     table = ranking.table
     rising = np.flatnonzero(table.tp[1:] > table.tp[:-1]) + 1
     if not len(rising):
-        return rising
+        return {}
     precision = table.tp[rising] / table.flagged[rising]
     best_later = np.append(np.maximum.accumulate(precision[::-1])[::-1][1:], 0)
     undominated = precision > best_later * (1 + _SLACK)
-    front, least = rising[undominated], _PERCENTS * (1 - _SLACK)
-    by_precision = (-precision[undominated]).searchsorted(-least, "right") - 1
-    by_recall = table.tp[front].searchsorted(least * ranking.positive.total)
-    rows: Array = front.take(np.concatenate([by_precision, by_recall]), mode="clip")
-    return rows
+    front, precision = rising[undominated], precision[undominated]
+    percents = np.arange(detail.rate_step, 101, detail.rate_step)
+    # With the best precision, so that the stops can tell what is out of reach.
+    reachable = np.append(
+        percents[percents * (1 - _SLACK) <= 100 * precision[0]], 100 * precision[0]
+    )
+    by_precision = (-precision).searchsorted(-reachable / 100 * (1 - _SLACK), "right") - 1
+    by_recall = table.tp[front].searchsorted(percents / 100 * (1 - _SLACK) * ranking.positive.total)
+    return {
+        "precision": Request(reachable, front.take(by_precision, mode="clip")),
+        "recall": Request(percents, front.take(by_recall, mode="clip")),
+    }
 
 
-def stop_thresholds(ranking: Ranking, including: Iterable[float]) -> Array:
-    """Falling observed scores: all of them, or those that round requests would choose.
-
-    For each threshold in ``including`` there is a stop that flags the same rows.
-    """
-    every = ranking.placement.steps.thresholds
-    if len(every) <= _ALL_UP_TO:
-        return every
-    round_scores = ranking.as_scores(ranking.scale.mirrored(automatic_bins([ranking], 100).edges))
-    lowest_flagged = (ranking.neighbours(one)[1] for one in [*round_scores, *including])
-    exact = np.array([score for score in lowest_flagged if score is not None], every.dtype)
-    rows = np.concatenate([[1], _for_round_shares(ranking), _for_round_rates(ranking)])
-    return np.union1d(every[rows[rows > 0] - 1], exact)[::-1]
+def select_stops(ranking: Ranking, detail: Detail, including: Iterable[int]) -> Selection:
+    """Every row of the ranking's table, or else those that round requests choose."""
+    last = len(ranking.placement.steps.thresholds)
+    if last <= detail.all_up_to:
+        return Selection(np.arange(last + 1), {})
+    requests = {
+        "threshold": _round_thresholds(ranking, detail),
+        **_round_volumes(ranking, detail),
+        **_round_rates(ranking, detail),
+    }
+    rows = [np.array([0, 1, last, *including]), *(one.rows for one in requests.values())]
+    return Selection(np.unique(np.concatenate(rows)), requests)

@@ -46,10 +46,18 @@ def run_checks(ranking: Ranking, cut: Cut | None, *, is_a_test: bool = False) ->
         _few_rows(ranking),
         _heavy_rows(ranking),
         _tie_at_the_top(ranking),
-        cut and _few_behind_a_limit(ranking, cut),
-        None if is_a_test else cut and _tie_at_cut(ranking, cut),
-        cut and _beyond_the_scores(ranking.scored or ranking, cut),
+        *(checks_of_cut(ranking, cut, is_a_test=is_a_test) if cut else ()),
         None if hard else _miscalibration(ranking),
+    ]
+    return [finding for finding in findings if finding]
+
+
+def checks_of_cut(ranking: Ranking, cut: Cut, *, is_a_test: bool = False) -> list[str]:
+    """Those that hold at this cut alone."""
+    findings = [
+        _few_behind_a_limit(ranking, cut),
+        None if is_a_test else _tie_at_cut(ranking, cut),
+        _beyond_the_scores(ranking.scored or ranking, cut),
     ]
     return [finding for finding in findings if finding]
 

@@ -1,7 +1,8 @@
 """A sample and an operating point in plain words."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from rankcut.core.ranking import Ranking
 from rankcut.core.scale import CLASS_NAMES
@@ -13,6 +14,9 @@ from rankcut.metrics.probability import certain_rows
 from rankcut.metrics.registry import METRICS
 from rankcut.support import text
 from rankcut.support.results import Estimate
+from rankcut.tables.payoffs import Earning
+
+_LONGEST_TYPED = 12  # characters in a threshold that someone may have typed
 
 
 def point_sentence(rule: str, figures: Mapping[str, float], positives: str) -> str:
@@ -31,7 +35,7 @@ def point_sentence(rule: str, figures: Mapping[str, float], positives: str) -> s
         ]
         sentence = f"Flagging {who} ({rule}) finds {found} {positives}, at {' and '.join(rates)}"
     if "profit" in figures:
-        sentence += f", for a profit of {text.number(figures['profit'], 2)}"
+        sentence += f", for a profit of {METRICS['profit'].show(figures['profit'])}"
         if share and not math.isnan(caught := figures["money_caught"]):
             sentence += f" ({text.percent(caught)} of the money at stake on {positives})"
     return sentence
@@ -41,6 +45,30 @@ def in_point_sentence(ranking: Ranking, cut: Cut) -> list[str]:
     """The figures that `point_sentence` takes."""
     money = ["profit", "money_caught"] * ranking.has_payoff
     return list(dict.fromkeys(["share", "recall", "precision", *money, *cut.limited]))
+
+
+def frozen_text(threshold: Any, rankings: Sequence[Ranking]) -> str:
+    """A fixed threshold, less any long tail of digits that selects no other row of these."""
+    scale = rankings[0].scale
+    written = scale.written(level := scale.level(threshold))
+    if len(written) <= _LONGEST_TYPED or any(one.error_bounds for one in rankings):
+        return written
+    passed = ((one.scored or one).neighbours(level)[0] for one in rankings)
+    return scale.written(level, max((p for p in passed if p is not None), default=None), level)
+
+
+def payoff_text(earnings: Mapping[str, Earning]) -> str:
+    said = []
+    for outcome, (mean, varies) in earnings.items():
+        amount = METRICS["profit"].show(abs(mean)) if varies else f"{abs(mean):,.12g}"
+        if varies:
+            amount = f"its own amount ({amount} on average)"
+        if mean or varies:
+            name = METRICS[outcome].in_a_sentence.removesuffix("s")
+            said.append(f"a {name} {'costs' if mean < 0 else 'earns'} {amount}")
+    if len(said) < len(earnings):
+        said.append(f"{'the other outcomes' if said else 'all outcomes'} count for nothing")
+    return f"The payoff: {'; '.join(said)}."
 
 
 def titled(name: str) -> str:
