@@ -148,9 +148,9 @@ def test_each_figure_is_the_same_everywhere(outputs):
             assert entry["psi"] == psi
             assert entry["point"]["recall"] == own.metric("recall", at=CUT)[month]
             for place in (terminal, page):
-                assert re.search(
-                    rf"{month} ({model} )?{entry['volume']} ([^a-z]|to)* {psi:.3f}", place
-                )
+                assert re.search(rf"{month} ({model} )?{entry['volume']} ", place)
+                auc = re.escape(f"{entry['metrics']['roc_auc']['value']:.3f}")
+                assert re.search(rf"{month} ({model} )?[^a-z]*{auc} ([^a-z]|to)* {psi:.3f}", place)
         worst = max(found["segments"], key=lambda entry: entry["psi"])
         said = f"In {worst['segment']} PSI is {worst['psi']:.3f}|: PSI is {worst['psi']:.3f}"
         is_raised = any("drifted" in check for check in found["checks"])

@@ -24,17 +24,19 @@ from rankcut.support import text
 from rankcut.support.results import Array, Seed
 
 _MOST_BANDS = 4
-_MOST_MARKED = 40
+_MOST_MARKED = 40  # in a line, and three times that in a chart
 _SIZE = (560, 300)
 _PSI_GUIDES = (0.1, 0.25)
 # An arrow that stands on its point.
+_UP = np.array([(0, 0), (0, 1), (-0.25, 0.7), (0, 1), (0.25, 0.7)])
 _ARROW: style.Look = {
-    "marker": Path([(0, 0), (0, 1), (-0.25, 0.7), (0, 1), (0.25, 0.7)]),
+    "marker": Path(_UP),
     "markersize": 20,
     "fillstyle": "none",
     "linestyle": "none",
     "clip_on": False,
 }
+_ARROW_KEY = _ARROW | {"marker": Path(_UP - (0, 0.5)), "markersize": 10}
 _SHADE: style.Look = {"color": style.GUIDE, "alpha": 0.17, "linewidth": 0}
 
 
@@ -187,7 +189,8 @@ def _lines(
             "linewidth": 1.8 if len(x) <= 100 else 1.1,
         }
         ax.add_line(style.Line(x, y, zorder=3, **look))
-        is_marked = is_known & (len(x) <= _MOST_MARKED) | is_alone
+        is_sparse = len(x) * max(len(found.tracks) / 3, 1) <= _MOST_MARKED
+        is_marked = is_known & is_sparse | is_alone
         ax.add_line(
             style.Line(
                 x[is_marked & ~is_early],
@@ -210,7 +213,7 @@ def _lines(
             _band(ax, x, low, np.where(is_open, y, high), colour)
             if is_open.any():
                 ax.add_line(style.Line(x[is_open], y[is_open], color=colour, **_ARROW))
-                keys["No upper end"] = style.Line([], [], color=style.MUTED, **_ARROW)
+                keys["No upper end"] = style.Line([], [], color=style.MUTED, **_ARROW_KEY)
             swatch = colour if len(found.tracks) == 1 else style.GUIDE
             keys[f"{text.level(level)} band"] = Patch(color=swatch, alpha=0.22, linewidth=0)
         if has_bands and track.level is not None and math.isfinite(track.level):

@@ -1,6 +1,7 @@
 """The page's charts: drawn by `rankcut.plot`, with the marks of the cut made movable."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,9 +59,21 @@ _BY_SCORE = (plot.distributions, plot.thresholds)
 
 
 class Picture(NamedTuple):
+    """``wide_svg`` takes the place of ``svg`` wherever there is room."""
+
     svg: str
     caption: str
-    is_wide: bool
+    wide_svg: str = ""
+
+
+def _caption(chart: Callable[..., Axes], arguments: Sequence[Any]) -> str:
+    if chart is plot.trend:
+        return _OF_TRENDS.get(arguments[1], HOW_TO_READ[chart])
+    if chart not in _BY_SCORE:
+        return HOW_TO_READ[chart]
+    scale = next(iter(members_in(arguments[0]).evaluations.values()))._ranking.scale
+    side, raising = ("left", "Lowering") if scale.is_lower else ("right", "Raising")
+    return HOW_TO_READ[chart].format(side=side, Raising=raising)
 
 
 class Painter:
@@ -71,9 +84,13 @@ class Painter:
         self.marks: list[dict[str, Any]] = []
 
     def draw(self, chart: Callable[..., Axes], *arguments: Any, **options: Any) -> Picture:
-        size = _WIDE if chart is plot.slices else _SIZE  # for its long rules
+        drawing = partial(chart, *arguments, **options)
+        wide = self._svg(drawing, _WIDE) if chart is plot.slices else ""  # for its long rules
+        return Picture(self._svg(drawing, _SIZE), _caption(chart, arguments), wide)
+
+    def _svg(self, drawing: Callable[..., Axes], size: tuple[int, int]) -> str:
         figure = figures.detached_figure(size, figures.SingleChart)
-        ax = chart(*arguments, ax=layout.add_chart(figure, 0, 0, *size), **options)
+        ax = drawing(ax=layout.add_chart(figure, 0, 0, *size))
         figure.set_frameon(False)
         figures.drop_style(figure)
         groups = {}
@@ -84,17 +101,7 @@ class Painter:
                 groups[gid] = f'data-mark="{gid}" {self._make_movable(ax, mark)}'
         legend = ax.get_legend()
         names = [label.get_text() for label in legend.get_texts()] if legend else []
-        description = "; ".join([ax.get_title(), *names])
-        scale = (
-            next(iter(members_in(arguments[0]).evaluations.values()))._ranking.scale
-            if chart in _BY_SCORE
-            else None
-        )
-        side, raising = ("left", "Lowering") if scale and scale.is_lower else ("right", "Raising")
-        caption = HOW_TO_READ[chart].format(side=side, Raising=raising)
-        if chart is plot.trend:
-            caption = _OF_TRENDS.get(arguments[1], caption)
-        return Picture(inline_svg(figure, description, groups), caption, size == _WIDE)
+        return inline_svg(figure, "; ".join([ax.get_title(), *names]), groups)
 
     def _make_movable(self, ax: Axes, mark: CutMark) -> str:
         """Redraw a mark at the origin, and give the attribute that moves it to the first cut."""

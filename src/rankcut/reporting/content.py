@@ -15,7 +15,8 @@ from rankcut.reporting import following, segment_tables, tables
 from rankcut.reporting.charts import Painter, Picture
 from rankcut.reporting.listing import Listing
 from rankcut.reporting.method import method_of
-from rankcut.reporting.page_tables import MOST_ROWS, PageTable, Tables
+from rankcut.reporting.page_tables import PageTable, Tables
+from rankcut.reporting.room import room_for
 from rankcut.reporting.stops import stops_of
 from rankcut.support import text
 from rankcut.words.sentences import actual_classes, why_undefined
@@ -59,10 +60,11 @@ class Content:
         self.findings, members = findings, findings.members
         self._whole = findings.measured.narrowed(members.whole)
         self._moving = MovingCut(**findings.shown.cut.arguments)
-        self.stops = stops_of(findings)
+        self._room = room_for(len(findings.samples))
+        self.stops = stops_of(findings, self._room.stops)
         self.painter = Painter(self.stops)
         is_named = len(members.models) == 1 and members.models[0] != _UNNAMED
-        self.tables = Tables(members.models[0] * is_named)
+        self.tables = Tables(self._room, members.models[0] * is_named)
         self.short_names = lettering.all_shortened([one.name for one in self.stops], *_PICKER)
         self.level = text.level(findings.options.confidence_level)
         self.classes = actual_classes(findings.names)
@@ -88,9 +90,8 @@ class Content:
         return self.painter.draw(chart, self._whole, at=self._moving)
 
     def _tables(self, listings: Iterable[Listing]) -> list[PageTable]:
-        """Several tables share the room of one."""
         listings = list(listings)
-        return [self.tables.add(one, most=max(MOST_ROWS // len(listings), 12)) for one in listings]
+        return [self.tables.add(one, among=len(listings)) for one in listings]
 
     def _in_turn(self, by_model: dict[str, list[str]]) -> list[tuple[int | None, str]]:
         """The control picks among the models that have stops."""
@@ -166,7 +167,7 @@ class Content:
 
     def _segment_rates(self) -> tuple[list[PageTable], list[PageTable]]:
         """The table that follows the cut, if one can, and one of all that does not."""
-        live = following.segment_rates(self.findings, self.stops)
+        live = following.segment_rates(self.findings, self.stops, self._room.figures)
         pinned = segment_tables.at_the_cut(self.findings, with_rates=live is None)
         return self._tables(filter(None, [live])), self._tables(filter(None, [pinned]))
 
@@ -221,7 +222,7 @@ class Content:
         return Section("Backtest", [found], is_background=findings.backtested is findings.measured)
 
     def _ranking(self) -> Section:
-        squares = 1300 // min(len(self.stops), 4)
+        squares = 1300 // len(self.stops)
         pictures = [
             self._at_cut(plot.precision_recall),
             self._at_cut(plot.ks),

@@ -9,8 +9,6 @@ from rankcut.reporting.stops import Stops, show_of
 from rankcut.tables.stops import metrics_at
 from rankcut.tables.swap_stops import swaps_at
 
-# Over every stop, segment and model: about 100 kB.
-_MOST_FIGURES = 48_000
 _SWAPPED = ("rows", "positives", "rate")
 
 
@@ -34,12 +32,12 @@ def metrics(stops: list[Stops], caption: str) -> Listing:
     return Listing(caption, "cut", columns)
 
 
-def segment_rates(findings: Findings, stops: list[Stops]) -> Listing | None:
-    """None where the slider does not set the segments' cut, or the page has no room."""
+def segment_rates(findings: Findings, stops: list[Stops], most: int) -> Listing | None:
+    """None where the slider does not set the segments' cut, or past ``most`` figures in all."""
     found = segment_tables.in_order(findings)
     names, by_model = found[0].rate_names, {one.member.key.model: one for one in stops}
     size = len(names) * len(findings.members.parts) * sum(len(one.levels) for one in stops)
-    if findings.shown.stand_in or len(stops) < len(findings.models) or size > _MOST_FIGURES:
+    if findings.shown.stand_in or len(stops) < len(findings.models) or size > most:
         return None
     own, cells = [by_model[member.key.model] for member in found], []
     for row, (member, one) in enumerate(zip(found, own, strict=True)):

@@ -30,12 +30,16 @@ class Live(NamedTuple):
 
 
 class ListedColumn(NamedTuple):
-    """Words, numbers or estimates. ``show`` writes a number: one function, or one for each row."""
+    """Words, numbers or estimates. ``show`` writes a number: one function, or one for each row.
+
+    A score must keep all its digits wherever it is written, to select the same rows.
+    """
 
     name: str
     values: Sequence[Any]
     show: Callable[[float], str] | Sequence[Callable[[float], str]] = text.number
     follows: Sequence[Live] = ()
+    is_score: bool = False
 
     @property
     def is_words(self) -> bool:

@@ -55,9 +55,9 @@ def as_html(findings: Findings) -> str:
 
 
 def document_as_html(document: Document, charts: Sequence["partial[Any]"]) -> str:
-    """A page with no cut to move, and so no script to build a long table's download."""
+    """A page with no cut to move."""
     with quietly():
         pictures = [Painter([]).draw(one.func, *one.args, **one.keywords) for one in charts]
     tables = Tables()
-    found = Block(pictures=pictures, tables=[tables.add(o, most=None) for o in document.listings])
+    found = Block(pictures=pictures, tables=[*map(tables.add, document.listings)])
     return _TEMPLATES.get_template("document.html").render(document=document, found=found)

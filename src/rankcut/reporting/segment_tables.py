@@ -48,13 +48,12 @@ def own_cuts(findings: Findings, found: list[MemberFindings]) -> list[ListedColu
     columns = []
     if findings.shown.each:
         cuts = [threshold(o.point, o.threshold_text) if o.has_point else ("", str) for o in found]
-        columns.append(
-            ListedColumn("Threshold", [value for value, _ in cuts], [show for _, show in cuts])
-        )
+        values, shows = zip(*cuts, strict=True)
+        columns.append(ListedColumn("Threshold", values, shows, is_score=True))
     ratios = [findings.by_segment[one.key.model].approvals.get(one.key.part) for one in found]
     if any(ratios):
-        values = [one.estimate if one else "reference" for one in ratios]
-        columns.append(ListedColumn("Approval ratio", values, ratio))
+        shown = [one.estimate if one else "reference" for one in ratios]
+        columns.append(ListedColumn("Approval ratio", shown, ratio))
     return columns
 
 

@@ -18,22 +18,20 @@ from rankcut.plot.series import MOST_SERIES
 from rankcut.reporting.listing import Live, csv_field, weighted
 from rankcut.support import text
 from rankcut.support.results import Array
-from rankcut.tables.stops import COARSE, FINE, Detail, metrics_at, row_of, select_stops
+from rankcut.tables.stops import Detail, metrics_at, row_of, select_stops
 from rankcut.words.sentences import in_point_sentence, point_sentence
 
 RATES = (
     "share", "precision", "recall", "specificity", "npv", "accuracy", "f1", "mcc", "lift",
     "profit", "money_caught",
 )  # fmt: skip
-# Those that are searched, and the totals.
-_IN_FULL = ("rows", "share", "precision", "recall", "profit", *CELLS)
+_SEARCHED = ("rows", "share", "precision", "recall")
 _OPTIMA = {
     "KS point": KS_POINT,
     "Best F1": Cut(maximize="f1"),
     "Best MCC": Cut(maximize="mcc"),
     "Best profit": Cut(maximize="profit"),
 }
-_MOST_IN_DETAIL = 3  # models, within the size of a page
 _SLOT = "{threshold}"  # which the script fills with the threshold as the reader typed it
 
 
@@ -139,12 +137,17 @@ class Stops:
             found.pop("threshold", None)
         return found
 
+    def _digits(self, name: str) -> int:
+        """Where a search of the stops is to give Python's own answer, it needs them all."""
+        if name in _SEARCHED and not self._why_inexact:
+            return 12
+        return 6 if name in self.rates and name != "profit" else 9
+
     def for_script(self) -> dict[str, Any]:
         """What the page's script looks up. Strict JSON has no NaN and no infinity."""
         scale, levels = self.ranking.scale, np.array(self._every, float)
         values: dict[str, Any] = {
-            name: _rounded(self.values[name], 12 if name in _IN_FULL else 6)
-            for name in self.figures
+            n: _rounded(self.values[n], self._digits(n)) for n in self.figures
         }
         if scale.grades:
             values["threshold"] = [*map(csv_field, self.thresholds)]
@@ -174,7 +177,11 @@ def show_of(name: str) -> Callable[[float], str]:
 
 
 def _rounded(values: Array, digits: int) -> list[float | None]:
-    return [float(f"{one:.{digits}g}") if math.isfinite(one) else None for one in values.tolist()]
+    """Whole numbers keep every digit."""
+    return [
+        int(one) if one.is_integer() else float(f"{one:.{digits}g}") if math.isfinite(one) else None
+        for one in values.tolist()
+    ]
 
 
 def _code(findings: Findings, key: Key) -> str:
@@ -183,11 +190,9 @@ def _code(findings: Findings, key: Key) -> str:
     return f"{lead}[{', '.join(map(repr, names))}]" if names else lead
 
 
-def stops_of(findings: Findings) -> list[Stops]:
+def stops_of(findings: Findings, detail: Detail) -> list[Stops]:
     """For each model over all its rows, or for each of the first folds."""
-    samples = findings.samples[:MOST_SERIES]
-    detail = FINE if len(samples) <= _MOST_IN_DETAIL else COARSE
     return [
         Stops(index, findings.members.label(one.key), _code(findings, one.key), one, detail)
-        for index, one in enumerate(samples)
+        for index, one in enumerate(findings.samples[:MOST_SERIES])
     ]

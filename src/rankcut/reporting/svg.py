@@ -16,7 +16,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
-from matplotlib.transforms import Affine2D, Transform
+from matplotlib.transforms import Affine2D, IdentityTransform, Transform
 
 from rankcut.plot import lettering, style
 from rankcut.support import text
@@ -30,6 +30,10 @@ _ANCHORS = {"left": (0, "start"), "center": (0.5, "middle"), "right": (1, "end")
 
 def _is_bold(font: FontProperties) -> bool:
     return font.get_weight() == "bold"
+
+
+def _is_line(path: Path) -> bool:
+    return path.codes is None or bool(np.max(path.codes) <= Path.LINETO)
 
 
 def _paint(what: str, colour: Any, gc: GraphicsContextBase) -> str:
@@ -93,7 +97,7 @@ class _Renderer(RendererBase):
     def draw_path(
         self, gc: GraphicsContextBase, path: Path, transform: Transform, rgbFace: Any = None
     ) -> None:
-        simplify = rgbFace is None and np.shape(path.vertices)[0] >= _LONG_PATH
+        simplify = rgbFace is None and np.shape(path.vertices)[0] >= _LONG_PATH and _is_line(path)
         if simplify:
             path = Path(path.vertices, path.codes)
             path.simplify_threshold = _UNSEEN
@@ -108,6 +112,24 @@ class _Renderer(RendererBase):
                 box = f'x="{x}" y="{y}" width="{across}" height="{up}"'
                 element = f'<svg {box} viewBox="{x} {y} {across} {up}">{element}</svg>'
         self.pieces.append(element if len(corners) else "")
+
+    def draw_markers(
+        self,
+        gc: GraphicsContextBase,
+        marker_path: Path,
+        marker_trans: Transform,
+        path: Path,
+        trans: Transform,
+        rgbFace: Any = None,
+    ) -> None:
+        """All in one element, which says how they look just once."""
+        places = trans.transform(path.vertices)
+        marks = [
+            marker_path.transformed(marker_trans + Affine2D().translate(*place))
+            for place in places[np.isfinite(places).all(axis=1)]
+        ]
+        if marks:
+            self.draw_path(gc, Path.make_compound_path(*marks), IdentityTransform(), rgbFace)
 
     def get_text_width_height_descent(
         self, s: str, prop: FontProperties, ismath: Any

@@ -123,6 +123,7 @@ def gains(member: MemberFindings, whose: str) -> Listing:
             f"{'Highest' if end == 'max' else 'Lowest'} {ranking.scale.noun}",
             ends,
             ranking.threshold_text,
+            is_score=True,
         ),
         ListedColumn("Rate in bin", table["rate"], _percent),
         ListedColumn("Lift in bin", table["bin_lift"], _times),

@@ -1,5 +1,5 @@
 // Builds the files that no link holds: long tables, and tables at the reader's cut.
-// A recipe has rows of fields, in which [model, name] stands for a figure at the cut.
+// A recipe has rows of fields. In its live rows, [model, name] stands for a figure at the cut.
 
 // Where Python sent only the text of a figure, that goes in as a plain number.
 function field(number, words) {
@@ -20,14 +20,12 @@ function linkTo(rows) {
 }
 
 // `figure` gives a field at the cut, and `movedTo` the reader's request if it has moved the cut.
-function offerDownload(link, recipe, { models, figure, movedTo }) {
+function offerDownload(link, { rows, liveRows, everyCutOf }, { models, figure, movedTo }) {
   const [name, own] = [link.download, link.hidden ? null : link.href];
-  const rows = () =>
-    recipe.rows?.map((row) => row.map((one) => (Array.isArray(one) ? figure(...one) : one))) ??
-    everyCut(models[recipe.everyCutOf]);
+  const atTheCut = (row) => row.map((one) => (Array.isArray(one) ? figure(...one) : one));
   const prepare = () => {
-    const request = recipe.isLive && movedTo();
-    link.href = (!request && own) || linkTo(rows());
+    const request = liveRows && movedTo();
+    link.href = request ? linkTo(liveRows.map(atTheCut)) : own ?? linkTo(rows ?? everyCut(models[everyCutOf]));
     link.download = request ? `${name.slice(0, -4)}-${request.name}-${request.words}.csv` : name;
   };
   for (const event of ["click", "contextmenu"]) link.addEventListener(event, prepare);

@@ -101,7 +101,7 @@ function answer(request, model) {
 function noteOn(request, { stop, isExact }, { shown, values, whyInexact }) {
   const given = shown[request.name][stop];
   if (!isExact) {
-    const how = request.name === "threshold" ? "to" : "that allows for";
+    const how = request.name === "threshold" ? "to" : isVolume(request) ? "within" : "that meets";
     return `${whyInexact}. The nearest ${how} ${describe(request)} is ${given}.`;
   }
   const least = request.name === "rows" ? request.wanted - 0.5 : 0.0099 * request.wanted;
