@@ -280,3 +280,18 @@ def test_a_model_keeps_its_colour_where_another_is_left_out():
         for chart in (rk.plot.roc, rk.plot.net_benefit)
     )
     assert partial == whole[1:]
+
+
+def test_a_cut_beyond_the_decision_curve_is_said_and_not_drawn():
+    ax = rk.plot.net_benefit(result_of("rare"), [0.01, 0.1], at=0.5)
+    assert not lines_of(ax, CutMark)[0].get_visible()
+    assert "The cut lies beyond the axis." in texts_of(ax)
+
+
+def test_a_band_with_no_upper_end_does_not_fill_the_chart():
+    frame = {"month": np.repeat(["2026-01-01", "2026-02-01", "2026-03-01"], 400)}
+    frame["channel"] = np.where((np.arange(1200) > 400) & (np.arange(1200) % 3 == 0), "app", "web")
+    table = rk.drift(["channel"], by="month", every="month", data=pd.DataFrame(frame))
+    ax = rk.plot.trend(table)
+    assert "No upper end" in texts_of(ax)
+    assert ax.collections[0].get_datalim(ax.transData).y1 == pytest.approx(table["psi"].max())

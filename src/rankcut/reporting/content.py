@@ -62,6 +62,7 @@ class Content:
         self._moving = MovingCut(**findings.shown.cut.arguments)
         self._room = room_for(len(findings.samples))
         self.stops = stops_of(findings, self._room.stops)
+        self.turns = {o.member.name: o.index for o in self.stops if o.member.key.part is None}
         self.painter = Painter(self.stops)
         is_named = len(members.models) == 1 and members.models[0] != _UNNAMED
         self.tables = Tables(self._room, members.models[0] * is_named)
@@ -94,9 +95,7 @@ class Content:
         return [self.tables.add(one, among=len(listings)) for one in listings]
 
     def _in_turn(self, by_model: dict[str, list[str]]) -> list[tuple[int | None, str]]:
-        """The control picks among the models that have stops."""
-        turns = {one.member.key.model: one.index for one in self.stops}
-        led = self.findings.led
+        turns, led = self.turns, self.findings.led
         return [(turns.get(m), one) for m, some in by_model.items() for one in led({m: some})]
 
     def _dashboard(self) -> None:

@@ -15,7 +15,7 @@ function numberIn(words) {
 
 // The request that was typed for a model, or else `{ refusal }`.
 function read(name, typed, model) {
-  const words = typed.trim();
+  const words = model.grades.includes(typed) ? typed : typed.trim();
   if (name === "threshold" && model.grades.includes(words)) {
     return { name, words, wanted: model.grades.indexOf(words) };
   }
