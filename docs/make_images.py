@@ -86,6 +86,7 @@ def main():
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1240, "height": 860})
         page.set_content(report.html)
+        page.wait_for_selector("#control")
         save("report", page.screenshot())
 
 

@@ -267,7 +267,8 @@ def test_results_from_an_engine_show_their_error_bound(monkeypatch):
         )
         both = rk.compare("y", ["old", "new"], data=rows)
     assert both["old"].error_bounds
-    page = rk.report(both, n_resamples=20).html
+    page = rk.report(both, at=0.3, n_resamples=20).html
+    assert f"{both['old'].at(0.3).sentence}." in unescape(page)
     assert both["old"].notes[-1] in page
     in_charts = " ".join(re.findall(r"<text [^>]*>([^<]*)", page))
     for label in ("ROC AUC", "KS"):

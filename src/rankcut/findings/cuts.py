@@ -101,16 +101,20 @@ def shown_cut(members: Members, at: At | None, choose_on: Any = None) -> ShownCu
     shown = _as_asked(members, at, choose_on)
     if isinstance(members, SegmentMembers) and members.has_unlabelled:
         shown = _of_every_row(members, shown)
-    if shown.asked.threshold is None:
-        return shown
-    frozen = {
-        model: frozen_text(
-            members.cut_for(Key(model), shown.cut).threshold,
-            [members.ranking(key) for key in members.evaluations if key.model == model],
-        )
-        for model in members.models
-    }
-    return shown._replace(frozen=frozen)
+    return (
+        shown if shown.asked.threshold is None else shown._replace(frozen=_frozen(members, shown))
+    )
+
+
+def _frozen(members: Members, shown: ShownCut) -> dict[str, str]:
+    """From a point, since on a grid that moves the threshold to where the counts are known."""
+    found = {}
+    for model in members.models:
+        first = next(key for key in members.whole.evaluations if key.model == model)
+        point = members.evaluation(first).at(members.cut_for(first, shown.cut))
+        own = [members.ranking(key) for key in members.evaluations if key.model == model]
+        found[model] = frozen_text(point.threshold, own)
+    return found
 
 
 def _of_every_row(members: Members, shown: ShownCut) -> ShownCut:

@@ -67,9 +67,8 @@ def shortened(name: object, room: float, size: float) -> str:
 def _shared_start(names: set[str]) -> str:
     """The whole words that several names begin with."""
     same = takewhile(lambda letters: len({*letters}) == 1, zip(*names, strict=False))
-    return (
-        re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in same)) if len(names) > 1 else ""
-    )
+    start = "".join(letters[0] for letters in same) * (len(names) > 1)
+    return re.sub(r"[^\W_]*$", "", start)
 
 
 def all_shortened(names: Iterable[object], room: float, size: float) -> list[str]:

@@ -24,7 +24,7 @@ from rankcut.words.verdicts import joined
 _MOST_OUTCOMES = 6
 _MOST_CLASSES = 15
 # The lead must fit one screen, so past these the rest follow the tables.
-_MOST_MODELS = 3
+_MOST_MODELS = 4
 _MOST_CHECKS = 5
 
 
