@@ -56,26 +56,26 @@ def timed(work):
     return work(), time.perf_counter() - start
 
 
-def against_sklearn(name, model, data, target):
-    """Five repeats each. The shuffles differ, so the answers agree only to within their noise."""
+def against_sklearn(name, model, data, target, n_repeats=5):
+    """The shuffles differ, so the answers agree only to within their noise."""
     model, X, y = fitted(model, *data)
 
-    def theirs(n_jobs, repeats=5):
+    def theirs(n_jobs, repeats=n_repeats):
         return permutation_importance(
             model, X, y, scoring="roc_auc", n_repeats=repeats, n_jobs=n_jobs, random_state=0
         ).importances_mean
 
-    ours = rk.permutation_importance(model, X, y)["importance"]
+    ours = rk.permutation_importance(model, X, y, n_repeats=n_repeats)["importance"]
     answer, seconds = timed(lambda: theirs(-1))
     np.testing.assert_allclose(ours[list(pd.DataFrame(X[:1]))], answer, rtol=0, atol=0.006)
     times = {-1: seconds}
     # One job is tried in full unless a fifth of the work shows it to be clearly the slower.
-    if seconds < 5 or 5 * timed(lambda: theirs(1, 1))[1] < 1.5 * seconds:
+    if seconds < 5 or n_repeats * timed(lambda: theirs(1, 1))[1] < 1.5 * seconds:
         times[1] = timed(lambda: theirs(1))[1]
     if seconds < 5:  # again, now that its worker processes are up
         times[-1] = min(seconds, timed(lambda: theirs(-1))[1])
     n_jobs = min(times, key=times.get)
-    mine = best_time(lambda: rk.permutation_importance(model, X, y))
+    mine = best_time(lambda: rk.permutation_importance(model, X, y, n_repeats=n_repeats))
     ratio = times[n_jobs] / mine
     return Result(
         f"{name}, {len(y):,} rows, {X.shape[1]} features",
@@ -89,10 +89,14 @@ def against_sklearn(name, model, data, target):
 
 def linear():
     for size in ((20_000, 10), (100_000, 10), (50_000, 50), (20_000, 200)):
-        yield against_sklearn("Logistic regression", LogisticRegression(), numeric(*size), 10)
+        yield against_sklearn("Logistic regression", LogisticRegression(), numeric(*size), 12)
+    for size in ((100_000, 10), (20_000, 50)):
+        yield against_sklearn(
+            "The same with 3 repeats", LogisticRegression(), numeric(*size), 12, 3
+        )
     for size in ((100_000, 10), (20_000, 50)):
         model = make_pipeline(StandardScaler(), LogisticRegression())
-        yield against_sklearn("The same behind a scaler", model, numeric(*size), 10)
+        yield against_sklearn("The same behind a scaler", model, numeric(*size), 12)
 
 
 def forests():

@@ -77,6 +77,7 @@ def the_page(folder):
         with chromium() as browser:
             page = browser.new_page()
             page.goto(path.as_uri())
+            page.wait_for_selector("#control")
             step = np.quantile(page.evaluate(STEPS), 0.99)
         yield at_most("One slider step (script and layout), 99th percentile", step, 16, " ms")
 

@@ -59,7 +59,8 @@ def outcomes(number):
 def table(n_samples):
     ratios = np.array(trials.on_every_core(outcomes, range(N_DESIGNS)))
     ends = np.nanquantile(ratios, [0.5, 0, 1], axis=0)
-    return ["Figure", "One model: median (lowest to highest)", "Difference of two"], [
+    rows = (
         [name, *("{:.2f} ({:.2f} to {:.2f})".format(*ends[:, at, kind]) for kind in (0, 1))]
         for at, name in enumerate(ASKED)
-    ]
+    )
+    return [["Figure", "One model: median (lowest to highest)", "Difference of two"], *rows]

@@ -210,3 +210,8 @@ def test_the_command_needs_no_labels(tmp_path):
     assert "(missing)" in (tmp_path / "d.md").read_text()
     for more in (("--top", "5%"), ("--require", "recall>0.5")):
         assert "--label" in rankcut(*command, *more).err
+
+
+def test_names_that_end_in_a_year_are_categories():
+    cars = [f"Ford Focus {year}" for year in range(2000, 2020)] * 10
+    assert rk.drift({"car": cars}, by=["a"] * 100 + ["b"] * 100)["psi"].tolist() == [0, 0]

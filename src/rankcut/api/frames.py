@@ -15,7 +15,6 @@ from rankcut.metrics.registry import HEADLINE_METRICS, METRICS
 from rankcut.support.display import Display
 from rankcut.support.progress import tracked
 from rankcut.support.results import announce, estimate_columns, frame
-from rankcut.support.threads import WORTH_A_THREAD, each
 from rankcut.tables.backtest import Backtest, hosmer_lemeshow
 from rankcut.tables.drift import Drift, bins_table, drift_table
 
@@ -47,17 +46,10 @@ def summary_frame(
     """Parts get a row each, and models stand side by side."""
     names = members.default_metrics(at_cut=at is not None) if names is None else names
     asked, keys = members.applicable(measures(names, at)), members.summary_keys
-    # While one segment is resampled, the formulas of the next can be worked out.
-    is_parted = len(keys) > _MOST_DISPLAYED and isinstance(options.rng, int)
-    found = each(
-        lambda key: members.estimates(key, asked[key.model], options),
-        keys,
-        WORTH_A_THREAD * is_parted,
-    )
     rows = [
         (key, asked[key.model][name], one)
-        for key, own in zip(keys, tracked(found, len(keys), "Intervals"), strict=True)
-        for name, one in own.items()
+        for key in tracked(keys, len(keys), "Intervals")
+        for name, one in members.estimates(key, asked[key.model], options).items()
     ]
     announce({f"{m.metric.called} of {members.label(key)}": one for key, m, one in rows})
     index = _index(members, [row[0] for row in rows], metric=[row[1].metric.called for row in rows])

@@ -21,7 +21,7 @@ from rankcut.metrics.needs import NO_ROWS
 from rankcut.metrics.registry import CELLS, METRICS
 from rankcut.support import text
 from rankcut.support.results import Array, Estimate, Frozen, Seed, frame
-from rankcut.words.sentences import actual_classes, in_point_sentence, point_sentence
+from rankcut.words.sentences import actual_classes, frozen_text, in_point_sentence, point_sentence
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -416,7 +416,7 @@ class Point(Frozen):
         ranking = self._ranking
         if self.is_chosen:
             return (ranking.scored or ranking).threshold_text(self.threshold)
-        return ranking.scale.written(ranking.scale.level(self.threshold))
+        return frozen_text(self.threshold, [ranking])
 
     @property
     def sentence(self) -> str:

@@ -129,9 +129,14 @@ class Ranking:
         return self.as_scores(self.scale.levels_of(probabilities))
 
     def threshold_text(self, threshold: Any) -> str:
-        """A threshold in as few digits as select the same rows. A grid hides which those are."""
+        """A threshold in as few digits as select the same rows."""
         level = self.scale.level(threshold)
-        return self.scale.written(level, *() if self.grid else self.neighbours(level))
+        return self.scale.written(level, self.highest_passed(level), self.neighbours(level)[1])
+
+    def highest_passed(self, level: Any) -> Any:
+        """Of the rows' own scores, or None. On a grid it may be no lower than the level."""
+        passed = self.neighbours(level)[0]
+        return self.grid.highest_with(passed) if self.grid and passed is not None else passed
 
     def counts_from(self, positive_index: Array, negative_index: Array) -> Counts:
         """The counts when each class is flagged from these entries up."""

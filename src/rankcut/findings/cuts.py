@@ -14,13 +14,6 @@ from rankcut.metrics.measure import measure
 from rankcut.words.sentences import frozen_text
 
 
-def threshold_text(point: Point) -> str:
-    """In few digits, for a threshold that was chosen on other rows too."""
-    if point.is_chosen:
-        return point.threshold_text
-    return frozen_text(point.threshold, [point._ranking])
-
-
 class ShownCut(NamedTuple):
     """``origin`` says how it was chosen. A placeholder only gives charts a place to mark.
 
@@ -57,7 +50,7 @@ class ShownCut(NamedTuple):
         )
 
     def written(self, model: str, point: Point) -> str:
-        return self.frozen[model] if self.frozen else threshold_text(point)
+        return self.frozen[model] if self.frozen else point.threshold_text
 
     def sentence(self, model: str, point: Point) -> str:
         return f"{point.sentence.replace(point.threshold_text, self.written(model, point), 1)}."

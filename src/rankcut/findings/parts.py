@@ -87,6 +87,11 @@ class MemberFindings:
         return self.key.part is not None and not math.isnan(self.value("share"))
 
     @property
+    def grid_error(self) -> float:
+        """The most that grouping the scores can have moved its AUC or KS."""
+        return max(self.evaluation.error_bounds.get(name, 0.0) for name in ("roc_auc", "ks"))
+
+    @property
     def labelled(self) -> float:
         return segments_in(self._measured.members, "This").labelled(self.key.part)
 

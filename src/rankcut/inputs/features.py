@@ -25,7 +25,7 @@ OTHER = "(other)"
 ISO_DATE = r"^\d{4}-\d\d-\d\d([ T]\d|$)"
 _ISO_DATE = re.compile(ISO_DATE)
 _OTHER_DATE = re.compile(
-    r"\w{1,9}[-/. ]\w{1,9}[-/., ]+(19|20)\d\d\b|(19|20)\d\d[/.]\d\d?[/.]\d\d?\b"
+    r"(\d\d?[-/. ]\w{1,9}|\w{1,9}[-/. ]\d\d?)[-/., ]+(19|20)\d\d\b|(19|20)\d\d[/.]\d\d?[/.]\d\d?\b"
 )
 _LEAST_COVERED = 0.1
 NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"

@@ -13,7 +13,6 @@ from rankcut.api.evaluation import Evaluation
 from rankcut.api.point import Point
 from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError
-from rankcut.findings.cuts import threshold_text
 from rankcut.inference import information
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.measure import measure, measures
@@ -303,7 +302,7 @@ def _figure(point: Point, name: str) -> str:
     if name == "risk" and point._ranking.scale.is_logit:
         return f"{_figure(point, 'threshold')}, a risk of {text.percent(value_at(point, name))}"
     if name in ("threshold", "risk"):
-        return point._ranking.scale.rule(threshold_text(point), typeset=True)
+        return point._ranking.scale.rule(point.threshold_text, typeset=True)
     value, metric = value_at(point, name), METRICS[name]
     shown = metric.show(value) if metric.is_total else text.number(value, 2)
     shown = text.percent(value) if metric.is_share else shown

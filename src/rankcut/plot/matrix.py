@@ -7,7 +7,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Rectangle
 
 from rankcut.api.point import Point
-from rankcut.findings.cuts import shown_cut, threshold_text
+from rankcut.findings.cuts import shown_cut
 from rankcut.metrics.registry import METRICS
 from rankcut.plot import layout, lettering, style
 from rankcut.plot.background import suits_background
@@ -50,7 +50,7 @@ def confusion(
     points = [(name, p) for name, member in named_members(chart) if (p := chart.point(member))]
     if len({(point.threshold, point._ranking.scale.rule()) for _, point in points}) == 1:
         first = points[0][1]
-        rule = first._ranking.scale.rule(threshold_text(first), typeset=True)
+        rule = first._ranking.scale.rule(first.threshold_text, typeset=True)
         chart.notes.append(f"Flagged means {rule}.")
     if at is None and points[0][1].cut.maximize:
         chart.notes.append("The cut is the KS point.")

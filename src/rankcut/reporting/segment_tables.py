@@ -98,7 +98,7 @@ def segments(findings: Findings, *, with_cut: bool = True) -> Listing:
         *_indexes([findings.drift[one.key] for one in found]),
     ]
     if any(one.evaluation.error_bounds for one in found):
-        bounds = [max(one.evaluation.error_bounds.values(), default=0.0) for one in found]
+        bounds = [one.grid_error for one in found]
         columns.append(ListedColumn("Moved by grouping, at most", bounds, "{:.1e}".format))
     if any(one.reason for one in aucs):
         columns.append(ListedColumn("Why undefined", [one.reason or "" for one in aucs]))

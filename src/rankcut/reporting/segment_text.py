@@ -113,7 +113,7 @@ def _notes(findings: Findings, model: str, found: list[MemberFindings]) -> Itera
             lacks.setdefault(("PSI", drift.reason), []).append(one.name)
     for (what, reason), names in lacks.items():
         yield f"{joined(names)} {'have' if names[1:] else 'has'} no {what}: {reason}."
-    if worst := max(max(one.evaluation.error_bounds.values(), default=0) for one in every):
+    if worst := max(one.grid_error for one in every):
         yield f"The score grid moves a segment's AUC or KS by at most {worst:.1e}."
     if len(found) < len(every):
         yield f"The JSON and the report (-o) list all {len(every):,} segments."

@@ -121,7 +121,7 @@ class Stops:
     @property
     def _why_inexact(self) -> str:
         """Why a request may have no stop of its own. Empty if each has."""
-        if self.ranking.error_bounds:
+        if self.ranking.grid:
             return "The scores were grouped on a fine grid"
         possible = len(self.ranking.placement.steps.thresholds)
         held = f"This page holds {len(self.levels):,} of the {possible:,} possible cuts"
@@ -133,7 +133,7 @@ class Stops:
         for name, (values, rows) in self._requests.items():
             kept = rows >= self._rows[0]
             found[name] = [values[kept].tolist(), self._rows.searchsorted(rows[kept]).tolist()]
-        if self.ranking.error_bounds:  # between two points of a grid the counts are unknown
+        if self.ranking.grid:  # between two points of a grid the counts are unknown
             found.pop("threshold", None)
         return found
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from rankcut.api.point import Point
 from rankcut.findings.classes import ClassFindings
-from rankcut.findings.cuts import threshold_text
 from rankcut.findings.findings import Findings
 from rankcut.findings.importance import NamedImportance, ends_of
 from rankcut.findings.parts import Comparison, MemberFindings
@@ -247,6 +246,6 @@ def classes(findings: ClassFindings) -> Listing:
     ]
     if findings.cut is not None and not isinstance(findings.cut.threshold, float):
         points = map(findings.point, found)
-        cuts = [threshold(one, threshold_text(one)) if one else ("", str) for one in points]
+        cuts = [threshold(one, one.threshold_text) if one else ("", str) for one in points]
         columns.append(ListedColumn("Threshold", [v for v, _ in cuts], [show for _, show in cuts]))
     return Listing("Each class against the rest, the weakest first", "classes", columns)

@@ -52,9 +52,9 @@ def frozen_text(threshold: Any, rankings: Sequence[Ranking]) -> str:
     """A fixed threshold, less any long tail of digits that selects no other row of these."""
     scale = rankings[0].scale
     written = scale.written(level := scale.level(threshold))
-    if len(written) <= _LONGEST_TYPED or any(one.error_bounds for one in rankings):
+    if len(written) <= _LONGEST_TYPED:
         return written
-    passed = ((one.scored or one).neighbours(level)[0] for one in rankings)
+    passed = ((one.scored or one).highest_passed(level) for one in rankings)
     return scale.written(level, max((p for p in passed if p is not None), default=None), level)
 
 
