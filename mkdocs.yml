@@ -10,28 +10,34 @@ theme:
 
 nav:
   - Tutorial: index.md
-  - Gallery: gallery.md
-  - Four jobs: jobs.md
-  - Cuts and money: cuts.md
-  - Models and segments: comparing.md
-  - Monitoring and groups: monitoring.md
-  - In the modelling loop: modelling.md
-  - Features: features.md
-  - The report: report.md
-  - Scorecards, grades and logits: scores.md
-  - Files and big data: data.md
-  - The command: command.md
-  - Metrics and rules: metrics.md
-  - Intervals and tests: intervals.md
-  - Coverage: coverage.md
-  - Benchmarks: benchmarks.md
-  - Coming from: coming-from.md
-  - API: api.md
+  - Guides:
+      - Validate a scorecard: guides/scorecard.md
+      - Validate a clinical model: guides/clinical.md
+      - Run a fraud queue: guides/fraud.md
+      - Monitor a live model: guides/monitoring.md
+      - Develop a model: guides/development.md
+      - Recipes: recipes.md
+      - Coming from: coming-from.md
+  - Reference:
+      - Metrics and rules: metrics.md
+      - Cuts and money: cuts.md
+      - Scorecards, grades and logits: scores.md
+      - Models and segments: comparing.md
+      - Periods and groups: monitoring.md
+      - Features: features.md
+      - Slices, classes and training: modelling.md
+      - Gallery: gallery.md
+      - The report: report.md
+      - The command: command.md
+      - Files and big data: data.md
+      - API: api.md
+  - Methods:
+      - Intervals and tests: intervals.md
+      - Coverage: coverage.md
+      - Benchmarks: benchmarks.md
 
 markdown_extensions:
   - pymdownx.superfences
-  - pymdownx.snippets:
-      check_paths: true
 
 validation:
   anchors: warn

@@ -43,12 +43,35 @@ def weak_slices():
     return rk.find_slices(y, rng.normal(size=n) + gap * y, features)
 
 
+def rare():
+    rng, n = np.random.default_rng(0), 400_000
+    y = rng.random(n) < 0.005
+    return rk.evaluate(y, rng.normal(size=n) + 2.6 * y)
+
+
+def grades():
+    """As on the page about scorecards."""
+    rng = np.random.default_rng(0)
+    risk = 1 / (1 + np.exp(-rng.normal(-2.8, 1.1, 5000)))
+    grade = np.array([*"ABCDE"])[np.searchsorted([0.02, 0.05, 0.1, 0.2], risk)]
+    return rk.segments(rng.random(5000) < risk, risk, by={"grade": grade})
+
+
+def readme_report():
+    """Of the README's own example."""
+    example = (FOLDER.parents[1] / "README.md").read_text("utf-8").split("```python")[1]
+    exec(example.partition("print(")[0], names := {})
+    return rk.report(names["ev"], at=names["point"])
+
+
 def pictures(ev, paid, both, parts, shuffled, builtin, selected):
     at_cut = ("dashboard", "roc", "precision_recall", "confusion", "distributions", "thresholds")
     for name in at_cut:
         yield name, getattr(rk.plot, name)(ev, at=CUT)
     for name in ("ks", "gain", "calibration", "net_benefit"):
         yield name, getattr(rk.plot, name)(ev)
+    yield "roc_log", rk.plot.roc(rare(), log=True)
+    yield "backtest", rk.plot.backtest(grades())
     yield "profit", rk.plot.profit(paid)
     yield "lift", rk.plot.lift(ev, envelope=True)
     yield "ranked", rk.plot.ranked(ev, references=True)
@@ -82,7 +105,7 @@ def main():
         chart.figure.savefig(png := io.BytesIO(), dpi=100)
         plt.close(chart.figure)
         save(name, png.getvalue())
-    report = rk.report(ev, at=CUT, title="A forest on eight blobs")
+    report = readme_report()
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1240, "height": 860})
         page.set_content(report.html)

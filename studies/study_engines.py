@@ -53,7 +53,7 @@ def outcomes(number):
             ]
             for both in (counted, rk.compare("y", ["a", "b"], data=frame, **options))
         ]
-    return np.divide(*errors)
+        return np.divide(*errors)
 
 
 def table(n_samples):

@@ -14,32 +14,51 @@ from rankcut.metrics.registry import METRICS
 from tests.command import rankcut
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^```(python|console|text)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def blocks(page):
-    """Those that include a file from examples/ are run with the examples."""
-    return [b for b in BLOCK.findall(page.read_text(encoding="utf-8")) if "--8<--" not in b[1]]
+    return BLOCK.findall(page.read_text(encoding="utf-8"))
+
+
+def assert_printed(shown, printed):
+    """Each line that the page shows, wherever it was wrapped."""
+    said = " ".join(printed.split())
+    assert [line for line in shown if line != "..." and " ".join(line.split()) not in said] == []
 
 
 def run_console(block):
-    """Run each command, and find each line shown under it in what it printed."""
     for step in block.replace("\\\n", "").split("$ rankcut ")[1:]:
         command, *shown = step.splitlines()
         run = rankcut(*shlex.split(command))
         assert run.status == 0, run.err
-        assert [line for line in shown if line != "..." and line not in run.out] == []
+        assert_printed(shown, run.out)
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("simulated")
+    subprocess.run(
+        [sys.executable, ROOT / "examples/simulate.py", "200000"], cwd=folder, check=True
+    )
+    return folder
 
 
 @pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
-@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.filterwarnings("ignore:The average of roc_auc leaves out")
+@pytest.mark.parametrize(
+    "page", list(filter(blocks, PAGES)), ids=lambda p: f"{p.parent.name}/{p.name}"
+)
+def test_examples_run_and_print_what_is_shown(page, simulated, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(simulated if page.parent.name == "guides" else tmp_path)
     names = {"__name__": "__main__"}
     for language, block in blocks(page):
         if language == "python":
+            capsys.readouterr()
             exec(compile(block, page.name, "exec"), names)
+        elif language == "text":
+            assert_printed(block.splitlines(), capsys.readouterr().out)
         else:
             run_console(block)
 

@@ -55,7 +55,7 @@ def average_precision_bias(ranking: Ranking) -> float:
 
 
 def ks_excess(resamples: Ranking, origin: Ranking) -> Array:
-    """How far each resample's KS exceeds that of the least favourable truth.
+    """How much noise adds to KS in each resample, under a truth to which it adds the most.
 
     That truth has the sample's gaps cut off at ``KS - sqrt(1 / n + 1 / m) / 2``, or at 0 if KS is
     under the 97th percentile of noise. Noise picks the best of all the thresholds whose true gap
@@ -74,7 +74,7 @@ def ks_excess(resamples: Ranking, origin: Ranking) -> Array:
 
 
 def ece_excess(resamples: Ranking, origin: Ranking) -> Array:
-    """How far each resample's ECE exceeds that of the least favourable truth.
+    """How much noise adds to ECE in each resample, under a truth to which it adds the most.
 
     In that truth a bin has no error unless the sample's is over 2.81 standard errors, which is
     Bonferroni's bound for ten. Where there is none, noise can only add. Bins that hold one class

@@ -301,13 +301,15 @@ def categories(column: Any) -> Categories:
     import pandas as pd
 
     try:
-        codes, values = pd.factorize(column)
+        codes, values = pd.factorize(column, sort=column.dtype.kind in "iuf")
     except TypeError as error:
         raise InputError(
             f"A column must hold single values ({error}). Take one item from each."
         ) from error
     listed = (pd.Index(values) if values.dtype.kind in "mM" else values).tolist()
-    return Categories(codes, [v.item() if isinstance(v, np.generic) else v for v in listed])
+    if values.dtype.kind not in "iuf" or not isinstance(values.dtype, np.dtype):
+        listed = [v.item() if isinstance(v, np.generic) else v for v in listed]
+    return Categories(codes, listed)
 
 
 def _close_integers(column: Array) -> Categories | None:
