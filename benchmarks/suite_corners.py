@@ -3,8 +3,11 @@
 The last column is the time at the largest size in units of one ``np.sort`` of as many floats.
 """
 
+import tempfile
 import time
+import warnings
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +16,7 @@ import pyarrow as pa
 from sklearn.metrics import roc_auc_score
 
 import rankcut as rk
-from benchmarks.harness import Result, best_time, duration, scored, versus
+from benchmarks.harness import Result, best_time, duration, python, scored, versus
 
 SIZES = (1000, 100_000, 10_000_000)
 
@@ -81,6 +84,49 @@ def questions(n):
     }
 
 
+def jobs(n, folder):
+    """Scorecards, periods, groups, slices, classes and documents, and the command."""
+    y, scores = scored(n, 0.07, seed=6)
+    rng, top = np.random.default_rng(6), rk.Cut(top=0.05)
+    table = {"y": y, "s": scores, "points": np.rint(500 - 29 * np.log(scores / (1 - scores)))}
+    table["date"] = np.datetime64("2025-01-01") + rng.integers(730 if n > 1000 else 20, size=n)
+    table |= {"group": rng.integers(6, size=n), "x": rng.normal(size=n)}
+    table["user"] = (rng.random(n) ** 2 * n / 10).astype(int)
+    pl.DataFrame(table).write_parquet(path := folder / f"{n}.parquet")
+    grade = pd.cut(scores, [0, 0.02, 0.05, 0.1, 0.2, 1], labels=[*"ABCDE"])
+    ev, by = partial(rk.evaluate, y, scores), partial(rk.segments, "y", "s", data=table)
+    card = partial(rk.evaluate, y, table["points"], direction="lower")
+    months = partial(by, by="date", every="month")
+    queue, classes = rk.Cut(top_n=5, each=True), np.column_stack([scores, 1 - scores, scores**2])
+
+    def command(options):
+        return partial(python, "-m", "rankcut", "report", path, "--label", "y", *options.split())
+
+    return {
+        "points: strategy table": lambda: card().gains(edges=[540, 570, 600]),
+        "grades: summary": lambda: rk.evaluate(y, grade).summary(),
+        "logits: summary": lambda: rk.evaluate(y, table["x"], logits=True).summary(),
+        "backtest": lambda: by(by=grade).backtest(),
+        "ICI and EER": lambda: ev().summary(["ici", "eer"]),
+        "table for a paper": lambda: ev().table(at=rk.Cut(min_specificity=0.9)),
+        "months: checks": lambda: months().checks(at=top),
+        "months: drift of a feature": lambda: rk.drift("x", by="date", every="month", data=table),
+        "days: a queue, pooled": lambda: by(by="date", every="day").average(
+            "recall", at=queue, weights="pooled"
+        ),
+        "groups: verdict at a cut": lambda: by(by="group").verdict(at=top),
+        "users: mean AUC": lambda: by(by="user").average(),
+        "users: mean precision in the top 5": lambda: by(by="user").average("precision", at=queue),
+        "find_slices": lambda: rk.find_slices(y, scores, {k: table[k] for k in ("group", "x")}),
+        "three classes: summary": lambda: rk.one_vs_rest(table["group"] % 3, classes).summary(),
+        "report: JSON": lambda: rk.report(ev(), at=top).to_dict(),
+        "report: workbook": lambda: rk.report(ev(), at=top).save(folder / "report.xlsx"),
+        "command: two models": command("--score s --score points --direction points=lower"),
+        "command: clusters": command("--score s --cluster user --top 5%"),
+        "command: months and drift": command("--score s --by date --every month --drift x"),
+    }
+
+
 def auc(y, scores, options):
     return rk.evaluate(y, scores, **options).metric("roc_auc")
 
@@ -106,8 +152,11 @@ def run():
                     options,
                 )
                 yield versus(f"AUC: {name}, 100k", ours, {"scikit-learn": theirs}, 2)
-        for name, work in questions(n).items():
-            times.setdefault(name, []).append(once_or_best(work))
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+            warnings.simplefilter("ignore", rk.RankcutWarning)  # for segments of one class
+            for calls in (questions, partial(jobs, folder=Path(folder))):
+                for name, work in calls(n).items():
+                    times.setdefault(name, []).append(once_or_best(work))
     sort = best_time(partial(np.sort, scored(SIZES[-1])[1]))
     for name, taken in sorted(times.items(), key=lambda item: -item[1][-1]):
         ours = " / ".join(map(duration, taken))

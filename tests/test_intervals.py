@@ -187,3 +187,22 @@ def test_the_gap_at_a_cut_has_youdens_interval_without_the_sign(flagged):
     gap, youden = point.interval("ks_gap"), point.interval("youden")
     inside = np.abs(np.linspace(youden.low, youden.high, 10_001))
     assert (gap.low, gap.high) == pytest.approx((inside.min(), inside.max()), abs=1e-4)
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_a_long_sample_gets_its_errors_from_fine_bins(monkeypatch, is_weighted):
+    rng = np.random.default_rng(0)
+    risk = rng.beta(0.2, 3, 60_000)
+    y, weight = rng.random(len(risk)) < risk, rng.lognormal(size=len(risk)) / (0.1 + risk)
+    asked = ("roc_auc", "average_precision", "brier", "log_loss", "calibration_slope")
+
+    def errors():
+        ev = rk.evaluate(y, risk, sample_weight=weight if is_weighted else None)
+        return [ev.interval(name).se for name in asked]
+
+    from_rows = errors()
+    monkeypatch.setattr("rankcut.inference.variance._LONG", 1000)
+    from_bins = errors()
+    assert from_bins[0] == from_rows[0]
+    assert from_bins != from_rows
+    np.testing.assert_allclose(from_bins, from_rows, rtol=2e-3)
