@@ -196,3 +196,15 @@ def test_many_cuts_can_be_chosen_before_any_is_read():
     ev = rk.evaluate(*scored())
     points = [ev.at(top_n=n) for n in range(100)]
     assert [point.tp + point.fp for point in points] == list(range(100))
+
+
+def test_validation_does_not_flatter_a_precision_that_rests_on_few_negatives():
+    rng, y, found = np.random.default_rng(0), np.arange(300) < 100, []
+    for _ in range(20):
+        ev = rk.evaluate(y, rng.normal(size=300) + 1.4 * y, prevalence=0.02)
+        point = ev.at(min_specificity=0.95)
+        recall, fpr = (math.erfc((point.threshold - mean) / 2**0.5) / 2 for mean in (1.4, 0))
+        expected = point.validate(n_resamples=200).expected["precision"]
+        found.append((expected, 0.02 * recall / (0.02 * recall + 0.98 * fpr)))
+    expected, true = np.mean(found, axis=0)
+    assert expected == pytest.approx(true, abs=0.015)

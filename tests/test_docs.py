@@ -32,7 +32,7 @@ def run_console(block):
     for step in block.replace("\\\n", "").split("$ rankcut ")[1:]:
         command, *shown = step.splitlines()
         run = rankcut(*shlex.split(command))
-        assert run.status == 0, run.err
+        assert run.status == any(line.startswith("Failed") for line in shown), run.err
         assert_printed(shown, run.out)
 
 

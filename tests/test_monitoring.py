@@ -332,3 +332,33 @@ def test_every_format_of_a_queue_by_period(suffix, tmp_path):
     else:
         wanted = f'"recall": {recall}' if suffix == ".json" else f"each segment) finds {recall:.0%}"
         assert wanted in saved.read_text("utf-8")
+
+
+def _two_by_month(gain):
+    """``gain`` is what the new model has over the old in each month. Its scores also rise."""
+    rng, month = np.random.default_rng(0), np.arange(6).repeat(1500)
+    y, noise = rng.random(len(month)) < 0.2, rng.normal(size=len(month))
+    scores = {"old": noise + y, "new": noise + y * (1 + np.take(gain, month)) + 0.15 * month}
+    return rk.segments(y, scores, by={"month": month + 1})
+
+
+def test_a_report_says_where_the_loser_wins():
+    said = rk.report(_two_by_month([1, 1, 1, 1, -0.4, 0]), n_resamples=20).to_text()
+    assert "But old is clearly better in 5." in said
+    assert "But " not in rk.report(_two_by_month([1] * 5 + [0]), n_resamples=20).to_text()
+
+
+def test_frozen_cuts_that_drift_apart_are_not_like_for_like():
+    found = rk.report(_two_by_month([0] * 6), at=rk.Cut(top=0.1), choose_on=1, n_resamples=20)
+    assert "flag different shares" in found.to_text()
+
+
+def test_a_small_reference_does_not_reassure():
+    rng, month = np.random.default_rng(0), np.arange(4).repeat([30, 400, 400, 400])
+    y = np.arange(len(month)) % 5 == 0
+    months = rk.segments(y, rng.normal(size=len(y)) + y, by={"month": month + 1})
+    said = [
+        " ".join(rk.report(months, reference=one, n_resamples=20).to_text().split())
+        for one in (1, 2)
+    ]
+    assert ["too small to show" in one for one in said] == [True, False]

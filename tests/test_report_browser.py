@@ -482,3 +482,16 @@ def test_a_lower_direction_and_grades_move_in_their_own_units(visit):
     assert (
         page.locator("#status").text_content() == "The threshold must be one of A, B, inferior, D."
     )
+
+
+def test_a_jump_takes_each_model_to_its_own_best_and_a_bare_percent_is_refused(visit):
+    page = visit("credit")
+    page.get_by_role("button", name="Best F1").click()
+    reload(page)
+    for index, model in enumerate(CREDIT.models):
+        page.select_option("#model", index=index)
+        best = CREDIT.overall[model].at(maximize="f1")
+        assert page.input_value("input[name=threshold]") == best.threshold_text
+    assert "You asked for the best F1." in page.inner_text("#asked")
+    type_in(page, "Threshold", "20")
+    assert "type 20%" in status(page)

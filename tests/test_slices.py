@@ -203,3 +203,9 @@ def test_a_number_with_a_bad_cell_is_not_taken_for_categories(tmp_path):
 def test_dates_in_other_spellings_are_not_taken_for_categories(spelling):
     with pytest.raises(rk.InputError, match="holds dates as text"):
         rk.find_slices(Y, SCORES, {"date": X["date"].dt.strftime(spelling)})
+
+
+def test_a_reversed_score_is_warned_of():
+    y = np.arange(400) % 2
+    with pytest.warns(rk.ReversedScoreWarning):
+        rk.find_slices(y, np.random.default_rng(0).normal(size=400) - y, {"x": np.arange(400)})

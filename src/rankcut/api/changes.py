@@ -9,6 +9,7 @@ from typing import Any
 from rankcut.api.members import Key, Pair
 from rankcut.api.ratios import named, ratio_contrasts
 from rankcut.api.segment_members import SegmentMembers
+from rankcut.inference.information import unit_counts
 from rankcut.inference.options import IntervalOptions
 from rankcut.inputs.segmentation import Several, parts_in
 from rankcut.metrics.cut import Cut
@@ -27,6 +28,7 @@ _WATCHED_AT_A_CUT = ("recall", "precision")
 # With enough rows any fall is clear, so it must also be this large.
 _LEAST_FALL = 0.01
 _FEWEST_RECENT = 3
+_FEW_IN_A_REFERENCE = 30  # of either class
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,9 +181,13 @@ class Changes:
         ]
         if metrics and not self.falls and not members.reversed_models:
             own = {other for part, other in self._labelled_pairs if not isinstance(part, Several)}
+            sizes = (unit_counts(members.ranking(self._key(part))) for part in own)
+            fewest = min(map(min, sizes), default=math.inf)
             since = members.name_of(own.pop()) if len(own) == 1 else "each group's reference"
             said.append(f"There is no clear fall in {joined(metrics, 'or')} since {since}.")
+            if fewest < _FEW_IN_A_REFERENCE:
+                said[-1] += " That reference is too small to show any but a large or lasting one."
         if any(one.p_adjusted >= 0 for one in self.drift) and not self._drift_text:
             reference = members.segmentation.reference_name(self.reference)
-            said.append(f"The scores have not clearly drifted from those of {reference}.")
+            said.append(f"The scores show no drift from {reference} that is both large and clear.")
         return said

@@ -66,7 +66,8 @@ class ColumnDrift:
         if not any(one.p_adjusted >= 0 for one in self.rows):
             return ["No column can be tested, as there is nothing to set beside the reference."]
         return self.alarms + [
-            f"Against {self.reference}, there is no clear {verb} in {joined(still)}."
+            f"Against {self.reference}, there is no {verb} that is both large and clear in "
+            f"{joined(still)}."
             for _ in still[:1]
         ]
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rankcut.api.summaries import warn_if_reversed
+from rankcut.core.build import build_ranking
 from rankcut.errors import InputError, LimitError
 from rankcut.inference.options import IntervalOptions
 from rankcut.inputs import columns
@@ -17,6 +19,7 @@ from rankcut.metrics.measure import Measure, measure
 from rankcut.metrics.registry import lookup
 from rankcut.support.results import Array, Estimate, Seed, estimate_columns
 from rankcut.tables.slices import MAX_FEATURES, FoundSlice, FoundSlices, check_metric, find
+from rankcut.words.checks import WARN_OF_REVERSAL
 from rankcut.words.slices import slices_text
 
 if TYPE_CHECKING:
@@ -60,6 +63,8 @@ def slices_by_model(
     for model, scores in rows.scores.items():
         is_own = asked.cut is not None and isinstance(asked.cut.threshold, ByModel)
         own = asked._replace(cut=Cut(asked.cut.threshold[model])) if asked.cut and is_own else asked
+        ranking = build_ranking(rows.is_positive, scores, rows.sums, clusters=rows.clusters)
+        warn_if_reversed(ranking.on(rows.scales.get(model)), WARN_OF_REVERSAL)
         found.append(find(rows._replace(scores={model: scores}), own, options))
     return found
 

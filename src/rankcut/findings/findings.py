@@ -13,6 +13,7 @@ from rankcut.api.drifting import ColumnDrift, drift_in
 from rankcut.api.members import YES_OR_NO_METRICS, Key, Members
 from rankcut.api.segment_members import segments_in
 from rankcut.api.slicing import slices_in
+from rankcut.api.upsets import upsets
 from rankcut.core.scale import ScoreScale
 from rankcut.errors import InputError, NotApplicableError, UnreachableError
 from rankcut.findings.cuts import ShownCut, shown_cut
@@ -347,6 +348,9 @@ class Findings(Frozen):
                 own = self.members.of_part(part)
                 verdict = own.usual_verdict(partial(own.contrasts, options=self.options))
                 said.insert(0, f"In {self.members.name_of(part)}: {verdict}")
+        elif self.has_segments and not self.between_models.refusal:
+            contrasts = self.between_models.differences().get("roc_auc", [])
+            said += upsets(segments_in(self.members, "This"), contrasts, self.options)
         return said
 
     @property
@@ -445,8 +449,9 @@ class Findings(Frozen):
 
     @cached
     def volume_notes(self) -> list[str]:
-        """Ties can keep one model far under a ceiling that another reaches."""
-        if self.shown.asked.aim.name != "share" or self.shown.cut.threshold is not None:
+        """Ties, or drift since the cut was chosen, can keep one model far from another's volume."""
+        rule = self.shown.rule or self.shown.asked
+        if rule.aim.name != "share" or rule.threshold is not None:
             return []
         shares = [one.value("share") for one in self.models.values()]
         if not min(shares) < 0.9 * max(shares):

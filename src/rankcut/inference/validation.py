@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rankcut.core.counts import Counts
 from rankcut.core.ranking import Ranking
 from rankcut.errors import NotApplicableError
 from rankcut.inference import scales
@@ -135,23 +136,27 @@ def validate(ranking: Ranking, cut: Cut, options: IntervalOptions) -> Validation
             thresholds = np.concatenate([[math.inf], drawn.placement.steps.thresholds])
             index, found = best_index(drawn.table, rule, possible(drawn, len(thresholds)))
             chosen, counts = np.where(found, thresholds[index], np.nan), left.table.pick(index)
-        return np.stack([chosen, *(one.of_counts(counts)[..., 0] for one in measures)], axis=-1)
+        scored = counts.tp, counts.fp, counts.positives, counts.negatives, *counts.money.values()
+        return np.stack([chosen, *(one[..., 0] for one in scored)], axis=-1)
 
     edges = [edges_around(ranking, threshold)]
     draws = resample([ranking], edges, choose_and_score, options, left_out=True).draws
     reached = draws[~np.isnan(draws[:, 0])]
-    scored = np.isfinite(reached[:, 1:])
+    # The counts are pooled first: a rate among the few rows that one resample leaves out is biased.
+    scored = reached[np.isfinite(reached[:, 1:]).all(axis=1), 1:]
     with np.errstate(invalid="ignore"):
-        expected = reached[:, 1:].sum(axis=0, where=scored) / scored.sum(axis=0)
+        tp, fp, positives, negatives, *money = (scored.sum(axis=0) / len(scored))[:, None]
+    counts = ranking.counts_at(threshold)
+    pooled = Counts(tp, fp, positives, negatives, dict(zip(counts.money, money, strict=True)))
+    expected = [one.of_counts(pooled).item() for one in measures]
     levels = scales.quantiles(draws[:, 0], [options.tail, 1 - options.tail]).tolist()
     low, high = map(ranking.scale.threshold, levels[:: -1 if ranking.scale.is_lower else 1])
     se = float(scales.spread(draws[:, 0]))
-    counts = ranking.counts_at(threshold)
     seen = {name: one.of_counts(counts).item() for name, one in zip(names, measures, strict=True)}
     return Validation(
         seen,
         # A cut that looks at no label has no optimism to remove.
-        dict(zip(names, expected.tolist(), strict=True)) if rule.reads_labels else dict(seen),
+        dict(zip(names, expected, strict=True)) if rule.reads_labels else dict(seen),
         Estimate(chosen_threshold, low, high, se, "bootstrap", options.confidence_level),
         len(reached) / len(draws),
         tuple(cut.limited),

@@ -32,11 +32,14 @@ def fall_texts(falls: Sequence[Fall]) -> list[str]:
         own = [one for one in falls if one.metric is metric]
         worst = min(own, key=lambda one: one.difference.value)
         gap = Estimate(*(-getattr(worst.difference, end) for end in ("value", "high", "low")))
+        size = gap.describe(metric.show)
+        if metric.is_share:  # "a fall of 9%" would be read as a share of what it was
+            size = size.replace("%", " points", 1).replace("%", "")
         where = f". In {worst.period}" if own[1:] else ":"
         said.append(
             f"{metric.label} has clearly fallen in {_latest([one.period for one in own])}{where} "
             f"it is {metric.show(worst.value)}, against {metric.show(worst.reference_value)} in "
-            f"{worst.reference}, a fall of {gap.describe(metric.show)}, "
+            f"{worst.reference}, a fall of {size}, "
             f"{text.p_value(worst.p_adjusted)}."
         )
     return said

@@ -29,7 +29,7 @@ function answerAll() {
   const lead = models[request.model];
   const share = lead.values.share[answer(request, lead).stop];
   return models.map((model) => {
-    if (model !== lead && !isVolume(request)) return { stop: nearest(model.values.share, share) };
+    if (model !== lead && !isForEach(request)) return { stop: nearest(model.values.share, share) };
     const found = answer(request, model);
     return { stop: Math.max(found.stop, 0), isExact: found.isExact, request };
   });
@@ -47,7 +47,7 @@ function shown(index, name) {
 
 function requestInWords() {
   const asked = `You asked for ${describe(request)}`;
-  if (models.length === 1 || isVolume(request)) return `${asked}.`;
+  if (models.length === 1 || isForEach(request)) return `${asked}.`;
   const name = `\u2068${models[request.model].name}\u2069`; // kept apart, as <bdi> would
   return `${asked} in ${name}. The others flag as nearly the same share as they can here.`;
 }
@@ -95,8 +95,6 @@ function ask(name, words, model = picked) {
   return found.refusal;
 }
 
-const askForStop = (stop) => ask("threshold", models[picked].shown.threshold[stop]);
-
 // Browsers refuse a flood of changes to the address, so a long drag writes only its end.
 let burst = 0;
 let settling;
@@ -115,7 +113,7 @@ function remember() {
 function restore() {
   const state = new URLSearchParams(location.hash.slice(1));
   const named = (name) => Math.max(models.findIndex((model) => model.name === name), 0);
-  const name = fields.map((one) => one.name).find((one) => state.has(one));
+  const name = [...fields.map((one) => one.name), "jump"].find((one) => state.has(one));
   picked = named(state.get("model"));
   request = null;
   const refusal = name && ask(name, state.get(name), state.has("for") ? named(state.get("for")) : picked);
@@ -134,11 +132,11 @@ function on(element, event, act) {
   });
 }
 
-on(slider, "input", () => askForStop(slider.value));
+on(slider, "input", () => ask("threshold", models[picked].shown.threshold[slider.value]));
 on(byId("reset"), "click", () => { request = null; });
 on(picker, "change", () => { picked = picker.selectedIndex; });
 for (const button of all("#optima button")) {
-  on(button, "click", () => askForStop(models[picked].optima[button.textContent] ?? answers[picked].stop));
+  on(button, "click", () => ask("jump", button.textContent));
 }
 for (const one of fields) on(one, "change", () => ask(one.name, one.value));
 for (const link of all("[data-recipe]")) {

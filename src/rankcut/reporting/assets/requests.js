@@ -19,6 +19,9 @@ function read(name, typed, model) {
   if (name === "threshold" && model.grades.includes(words)) {
     return { name, words, wanted: model.grades.indexOf(words) };
   }
+  if (name === "jump") {
+    return Object.hasOwn(model.optima, words) ? { name, words } : { refusal: `There is no cut called ${words}.` };
+  }
   const digits = words.replace("\u2212", "-").replace(/\s*%$/, "");
   const isPercent = words.endsWith("%");
   let wanted = numberIn(digits);
@@ -38,6 +41,8 @@ function read(name, typed, model) {
     return { refusal: "These scores are not percentages. For a share of the rows, use Top %." };
   } else if (isPercent) {
     wanted = Number((wanted / 100).toPrecision(15));
+  } else if (model.isProbability && wanted > 1 && wanted <= 100) {
+    return { refusal: `These scores run from 0 to 1. For ${wanted}%, type ${wanted}%.` };
   } else if (model.shown.threshold.includes(words)) {
     return { name, words, wanted }; // which may have more digits than a number here holds
   }
@@ -46,12 +51,14 @@ function read(name, typed, model) {
 }
 
 function describe({ name, words, wanted }) {
+  if (name === "jump") return `the ${words.replace("Best", "best")}`;
   if (name === "threshold") return `a threshold of ${words}`;
   if (name === "rows") return `${wanted.toLocaleString("en")} row${wanted === 1 ? "" : "s"}`;
   return name === "share" ? `the top ${words}%` : `${words}% ${name}`;
 }
 
 const isVolume = (request) => ["share", "rows"].includes(request.name);
+const isForEach = (request) => isVolume(request) || request.name === "jump"; // of the models
 
 function outOfReach(request, { values, shown }) {
   if (isVolume(request)) return "No threshold flags so few, as some scores are infinite.";
@@ -88,6 +95,7 @@ function atThreshold({ words, wanted }, { levels, shown, sign, whyInexact }) {
 
 // It is exact where Python's own answer is among the stops.
 function answer(request, model) {
+  if (request.name === "jump") return { stop: model.optima[request.words] ?? model.start, isExact: true };
   const [round, stops] = model.answers[request.name] ?? [[], []];
   if (round.includes(request.wanted)) return { stop: stops[round.indexOf(request.wanted)], isExact: true };
   if (request.name === "threshold") return atThreshold(request, model);
@@ -99,6 +107,7 @@ function answer(request, model) {
 
 // Where the answer is not what was asked for, why.
 function noteOn(request, { stop, isExact }, { shown, values, whyInexact }) {
+  if (request.name === "jump") return "";
   const given = shown[request.name][stop];
   if (!isExact) {
     const how = request.name === "threshold" ? "to" : isVolume(request) ? "within" : "that meets";
