@@ -1,5 +1,5 @@
 # Each target builds the environment it needs under .venv/, from Python alone.
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 
 .PHONY: demo test test-lowest lint docs coverage bench bench-monitoring clean
 
@@ -7,8 +7,10 @@ demo: .venv/demo/ready
 	.venv/demo/bin/rankcut demo
 
 # Each core already runs tests, so idle threads must not spin. OMP_NUM_THREADS would stop our own.
+QUIET_THREADS = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
+
 test: .venv/dev/ready
-	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv/dev/bin/pytest -n auto --dist loadfile $(ARGS)
+	$(QUIET_THREADS) .venv/dev/bin/pytest -n auto --dist loadfile $(ARGS)
 
 lint: .venv/dev/ready
 	.venv/dev/bin/ruff check .
@@ -28,8 +30,9 @@ bench: .venv/bench/ready
 bench-monitoring: .venv/monitoring/ready
 	.venv/monitoring/bin/python -m benchmarks monitoring
 
+# That guide prints slices of a model which older scikit-learn fits differently.
 test-lowest: .venv/lowest/ready
-	.venv/lowest/bin/pytest -n auto --dist loadfile $(ARGS)
+	$(QUIET_THREADS) .venv/lowest/bin/pytest -n auto --dist loadfile -k 'not development.md' $(ARGS)
 
 clean:
 	rm -rf .venv site rankcut-demo

@@ -71,7 +71,7 @@ def batches():
     y, scores = (whole.reshape(-1, 64) for whole in scored(16_000 * 64, 0.3))
 
     def evaluated():
-        return [*map(rk.evaluate, y, scores)]
+        return [*map(rk.evaluate, y, scores, strict=True)]
 
     parts = evaluated()
     assert sum(parts).metric("roc_auc") == rk.evaluate(y.ravel(), scores.ravel()).metric("roc_auc")

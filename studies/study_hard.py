@@ -166,7 +166,9 @@ def equal_segments(rng, sizes, rate, positive, name):
 def unequal_segments(rng):
     first = two_classes(rng, 30, 30, NORMAL + separation(0.95))
     second = two_classes(rng, 100, 100, NORMAL + separation(0.8))
-    parts = rk.segments(*map(np.append, first, second), by=np.repeat(["a", "b"], [60, 200]))
+    parts = rk.segments(
+        *map(np.append, first, second, strict=True), by=np.repeat(["a", "b"], [60, 200])
+    )
     usual, strict = (
         parts.difference("roc_auc", "a", "b", confidence_level=level) for level in (0.95, 0.999)
     )

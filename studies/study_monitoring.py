@@ -101,6 +101,26 @@ def over_users(rng, n_users, auc=AUC, weights="equal"):
     }
 
 
+def two_recommenders(rng, n_users):
+    """They are equally good. Each user has eight items, and is shown the top one."""
+    user = np.arange(n_users).repeat(8)
+    y, scores, _ = drawn(rng, user, separation(AUC), 0.3)
+    other = 0.8 * scores + 0.6 * rng.normal(size=len(y)) + 0.2 * separation(AUC) * y
+    both = rk.segments(y, {"a": scores, "b": other}, by=user)
+    top = both["a"].average("recall", at=rk.Cut(top_n=1, each=True), weights="pooled")
+    return {
+        "difference": trials.missed(both.difference("roc_auc", "a", "b", weights="equal"), 0),
+        "pooled recall": trials.missed(top, top_item_recall()),
+    }
+
+
+@cache
+def top_item_recall():
+    y, scores, _ = drawn(np.random.default_rng(1), np.zeros(8 * 10**6, int), separation(AUC), 0.3)
+    top = scores.reshape(-1, 8).argmax(axis=1, keepdims=True)
+    return np.take_along_axis(y.reshape(-1, 8), top, 1).sum() / y.sum()
+
+
 def days_of(rng, n_days, rows):
     """Every fifth day has four times the positives."""
     day = np.arange(n_days).repeat(rows)
@@ -142,6 +162,7 @@ TRIALS = {
     "Mean over 1,200 users": partial(over_users, n_users=1200),
     "The same, weighted by rows": partial(over_users, n_users=1200, weights="rows"),
     "The same, AUC 0.999": partial(over_users, n_users=1200, auc=0.999),
+    "Two recommenders, 1,200 users": partial(two_recommenders, n_users=1200),
     "Queue of 50 in 1,000, 10 days": partial(queue, n_days=10, rows=1000, capacity=50),
     "Queue of 3 in 100, 60 days": partial(queue, n_days=60, rows=100, capacity=3),
 }

@@ -121,6 +121,23 @@ def test_segments_with_late_labels_and_independent_rows():
         assert_close(*(one["a"].difference("share", 0, 2, at=0.4) for one in both), 0.06)
 
 
+@pytest.mark.parametrize("outlier", [0.5, 7.0])
+def test_a_cut_by_volume_counts_the_labelled_rows_above_its_threshold(room, monkeypatch, outlier):
+    room(600)
+    monkeypatch.setattr(counting, "TOLERANCE", 1)
+    rng, y, z = sample(8000, 3)
+    frame = pd.DataFrame({"y": y * 1.0, "s": sigmoid(z), "part": rng.integers(2, size=len(y))})
+    frame.loc[:500, "y"], frame.loc[0, "s"] = np.nan, outlier
+    data = pl.from_pandas(frame).lazy()
+    found = rk.segments("y", "s", by="part", data=data, nan_policy="omit")
+    assert found[0].error_bounds
+    for n in range(200, 3000, 70):
+        point = found.at(rk.Cut(top_n=n, each=True))[0]
+        flagged = frame.y[(frame.part == 0) & (frame.s >= point.threshold)]
+        assert (point.tp, point.fp) == ((flagged == 1).sum(), (flagged == 0).sum())
+        assert n / 4 < len(flagged) <= n
+
+
 def test_a_cut_is_validated_by_cluster():
     ours, theirs = (
         one["a"].at(maximize="f1").validate() for one in both_ways(rk.compare, cluster="few")

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from scipy.special import logit
-from sklearn.linear_model import LogisticRegression
 
 import rankcut as rk
 from tests.samples import awkward, scored
@@ -17,10 +17,10 @@ def test_the_calibration_slope_leaves_out_certain_scores(method):
     risks = rng.beta(0.2, 0.6, 20_000)
     y, scores = rng.random(20_000) < risks, risks.round(1)
     inner = (scores > 0) & (scores < 1)
-    fit = LogisticRegression(C=1e12, tol=1e-10).fit(logit(scores[inner, None]), y[inner])
+    fit = sm.Logit(y[inner], sm.add_constant(logit(scores[inner]))).fit(disp=0)
     ev = rk.evaluate(y, scores)
     found = ev.interval("calibration_slope", method=method)
-    assert found.value == pytest.approx(fit.coef_.item(), abs=1e-4)
+    assert found.value == pytest.approx(fit.params[1], abs=1e-4)
     assert found.low < 1 < found.high
     alone = rk.evaluate(y[inner], scores[inner]).interval("calibration_slope")
     assert found.se == pytest.approx(alone.se, rel=0.1)

@@ -125,7 +125,7 @@ def test_clusters_across_many_segments_get_no_interval(many):
     )
     assert nested == parts.average()
     assert (across.value, np.isnan(across.low)) == (nested.value, True)
-    assert "clusters that they share" in across.reason
+    assert "must not share clusters" in across.reason
 
 
 def test_members_are_made_on_demand_from_a_copy(many):
@@ -138,7 +138,7 @@ def test_members_are_made_on_demand_from_a_copy(many):
     assert (3 in parts, -1 in parts, [3] in parts) == (True, False, False)
     assert parts.difference("roc_auc", 0, [1, 2]).p_value > 0
     assert f"and {len(parts) - 20:,} more" in repr(parts)
-    assert len(parts._members.evaluations._made) < 30
+    assert len(parts._members.evaluations._made) < 50  # 20 shown, 20 explained
 
 
 def test_whatever_lists_the_segments_refuses_too_many_at_once(many, tmp_path):
@@ -161,3 +161,40 @@ def test_a_million_moments_are_taken_for_a_mistake():
     times = pd.date_range("2026-01-01", periods=12_000, freq="min")
     with pytest.raises(rk.InputError, match="12,000 dates or times"):
         rk.segments(np.arange(12_000) % 2, np.arange(12_000), by=times)
+
+
+def test_the_pooled_top_items_of_many_users_get_a_jackknife_interval():
+    _, frame = users(9000, 1500, 4)
+    top = frame.sort_values("s").groupby("user").tail(2).groupby("user")["y"].sum()
+    positives = frame.groupby("user")["y"].sum()
+    without = (top.sum() - top) / (positives.sum() - positives)
+    parts = rk.segments("y", "s", by="user", data=frame)
+    found = parts.average("recall", at=rk.Cut(top_n=2, each=True), weights="pooled")
+    assert found.value == pytest.approx(top.sum() / positives.sum())
+    assert found.se == pytest.approx(without.std(ddof=0) * np.sqrt(len(top) - 1), rel=1e-3)
+    assert parts.average("tp", at=rk.Cut(top_n=2, each=True), weights="pooled").value == top.sum()
+
+
+def test_a_model_that_only_tells_users_apart_loses_within_them():
+    rng = np.random.default_rng(5)
+    user = rng.integers(1100, size=9000)
+    keenness = rng.normal(size=1100)[user]
+    y = rng.logistic(size=len(user)) < 2 * keenness
+    noise = rng.normal(size=(2, len(user)))
+    frame = pd.DataFrame({"y": y, "a": keenness + noise[0] / 99, "b": y + 2 * noise[1], "u": user})
+    both = rk.segments("y", ["a", "b"], by="u", data=frame)
+    a, b = (both[model].metric("roc_auc").dropna() for model in "ab")
+    found = both.difference("roc_auc", "b", "a", weights="equal")
+    assert found.value == pytest.approx((b - a).mean())
+    assert (found.low, found.high) == pytest.approx(
+        stats.ttest_rel(b, a).confidence_interval(), abs=1e-3
+    )
+    assert both.difference("roc_auc", "b", "a").high < 0 < found.low
+    within = f"the mean ROC AUC is {b.mean():.3f} for b against {a.mean():.3f} for a"
+    assert within in both.verdict()
+    assert within in str(both)
+    assert f"the mean ROC AUC is {b.mean():.3f} (" in str(both["b"])
+    with pytest.raises(rk.InputError, match="name two models"):
+        both["a"].difference("roc_auc", 1, 2, weights="equal")
+    with pytest.raises(rk.NotApplicableError, match="needs segments"):
+        rk.compare("y", ["a", "b"], data=frame).difference("roc_auc", "a", "b", weights="rows")

@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
-from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from scipy import sparse
 from sklearn.compose import make_column_transformer
@@ -90,7 +89,6 @@ def test_one_class_present():
         (GridSearchCV(LinearSVC(), {}), Y, rk.ModelError, "not fitted"),
         (XGBClassifier(), Y, rk.ModelError, "not fitted"),
         (LGBMClassifier(), Y, rk.ModelError, "not fitted"),
-        (CatBoostClassifier(), Y, rk.ModelError, "not fitted"),
         (LogisticRegression, Y, rk.ModelError, "is a class"),
         (LogisticRegression().fit(X, Y.index % 3), Y.index % 3, rk.ModelError, "multiclass"),
         (RandomForestClassifier(2).fit(X, np.c_[Y, Y]), Y, rk.ModelError, "several outputs"),
@@ -160,11 +158,15 @@ def test_builtin_importance_of_native_boosters(named):
 
 @pytest.mark.parametrize("named", [True, False])
 def test_builtin_importance_of_catboost(named, tmp_path):
-    model = CatBoostClassifier(5, verbose=0, allow_writing_files=False, thread_count=1)
+    classifier = pytest.importorskip("catboost").CatBoostClassifier
+    model = classifier(5, verbose=0, allow_writing_files=False, thread_count=1)
+    for function in (rk.evaluate_model, rk.permutation_importance):
+        with pytest.raises(rk.ModelError, match="not fitted"):
+            function(model, X, Y)
     with pytest.raises(rk.ModelError, match="not fitted"):
         rk.builtin_importance(model)
     model.fit(X if named else X.to_numpy(), Y).save_model(str(tmp_path / "model"))
-    for one in (model, CatBoostClassifier().load_model(str(tmp_path / "model"))):
+    for one in (model, classifier().load_model(str(tmp_path / "model"))):
         found = rk.builtin_importance(one)["importance"][X.columns if named else [0, 1, 2]]
         np.testing.assert_allclose(found, model.feature_importances_ / 100)
 

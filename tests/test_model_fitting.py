@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
@@ -75,7 +74,9 @@ def histogram(**params):
 
 def cat(**params):
     quiet = {"verbose": 0, "allow_writing_files": False, "thread_count": 1}
-    return CatBoostClassifier(iterations=5, depth=2, **quiet, **params)
+    return pytest.importorskip("catboost").CatBoostClassifier(
+        iterations=5, depth=2, **quiet, **params
+    )
 
 
 def forest(**params):

@@ -2,7 +2,6 @@
 
 import pickle
 
-import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -102,9 +101,6 @@ def native_models():
         booster = xgboost.train({"objective": objective}, matrix, 5)
         for rows in (X, matrix):
             yield booster, rows, booster.predict(matrix, output_margin="hinge" in objective)
-    settings = {"iterations": 5, "verbose": False, "allow_writing_files": False}
-    general = catboost.CatBoost(settings | {"loss_function": "Logloss"}).fit(X, Y)
-    yield general, catboost.Pool(X), expit(general.predict(X))
     fitted = sm.Logit(Y, sm.add_constant(X)).fit(disp=0)
     yield fitted, sm.add_constant(X), fitted.predict()
     for labels in (frame["y"], frame["y"] == 1):  # given booleans, it predicts False
@@ -115,8 +111,16 @@ def native_models():
         )
 
 
-def test_native_models():
-    for model, rows, scores in native_models():
+def catboost_models():
+    catboost = pytest.importorskip("catboost")
+    settings = {"iterations": 5, "verbose": False, "allow_writing_files": False}
+    general = catboost.CatBoost(settings | {"loss_function": "Logloss"}).fit(X, Y)
+    yield general, catboost.Pool(X), expit(general.predict(X))
+
+
+@pytest.mark.parametrize("models", [native_models, catboost_models])
+def test_native_models(models):
+    for model, rows, scores in models():
         found, wanted = rk.evaluate_model(model, rows, Y), rk.evaluate(Y, scores)
         assert found.metric("roc_auc") == pytest.approx(wanted.metric("roc_auc")), model
         assert found.at(0.4).tp == wanted.at(0.4).tp
@@ -279,6 +283,7 @@ def test_a_cut_out_of_reach_does_not_end_the_training(interface):
     assert np.abs(logged.get("recall") or logged["neg_recall"]).tolist() == [0] * 9
 
 
+@pytest.mark.filterwarnings("ignore:.*`binary.logitraw` is now deprecated")
 @pytest.mark.parametrize("library", ["xgboost", "xgboost's own margins", "lightgbm"])
 def test_margins_within_0_to_1_are_still_margins(library):
     y, watched, log = np.maximum(Y, RNG.random(N) < 0.8), rk.eval_metric("log_loss"), {}

@@ -209,3 +209,10 @@ def test_a_reversed_score_is_warned_of():
     y = np.arange(400) % 2
     with pytest.warns(rk.ReversedScoreWarning):
         rk.find_slices(y, np.random.default_rng(0).normal(size=400) - y, {"x": np.arange(400)})
+
+
+def test_the_last_digits_of_the_scores_do_not_change_the_slices():
+    scores = NOISE + 1.5 * Y * (X["other"] < 1).to_numpy()
+    found = [rk.find_slices(Y, one, features=X) for one in (scores, np.nextafter(scores, 9))]
+    assert len(found[0])
+    assert found[0][["rule", "value"]].equals(found[1][["rule", "value"]])

@@ -12,13 +12,9 @@ jobs:
   test:
     runs-on: ubuntu-latest
     # A Debian image, because Ubuntu ships Chromium only as a snap.
-    container: python:${{ matrix.python }}-bookworm
-    strategy:
-      matrix:
-        python: ["3.11", "3.13"]
+    container: python:3.14-bookworm
     steps:
       - uses: actions/checkout@v4
       # The reference data is not ours to publish, so the tests that read it cannot run here.
       - run: .ci/run --without-reference
-      - if: matrix.python == '3.11'
-        run: make test-lowest ARGS="-q --no-skips --without-reference"
+      - run: make test-lowest ARGS="-q --no-skips --without-reference"

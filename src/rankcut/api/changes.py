@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -14,7 +15,6 @@ from rankcut.inference.options import IntervalOptions
 from rankcut.inputs.segmentation import Several, parts_in
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure, measure, measures
-from rankcut.support.caching import cached
 from rankcut.support.progress import tracked
 from rankcut.tables.contrasts import Contrast, contrasts_of
 from rankcut.tables.drift import Drift, drift_between
@@ -67,11 +67,11 @@ class Changes:
             found += [(segmentation.together(some), reference) for some in latest]
         return found
 
-    @cached
+    @cached_property
     def drift(self) -> list[Drift]:
         return [one for key, one in self.find_drift().items() if key.model in self.members.models]
 
-    @cached
+    @cached_property
     def _drift_text(self) -> str:
         members, segmentation = self.members, self.members.segmentation
         if self.are_bands:
@@ -88,21 +88,21 @@ class Changes:
         )
         return " ".join(islice(filter(None, said_of_each), len(segmentation.series)))
 
-    @cached
+    @cached_property
     def are_bands(self) -> bool:
         """Whether the segments are bands of the score itself, which differ by design."""
         members = self.members
         return not members.are_periods and are_bands(map(members.ranking, members.evaluations))
 
-    @cached
+    @cached_property
     def _labelled_pairs(self) -> list[Pair]:
         return self._pairs(lambda part: self.members.ranking(self._key(part)).n_rows)
 
-    @cached
+    @cached_property
     def _watched(self) -> dict[str, Measure]:
         return measures(_WATCHED + _WATCHED_AT_A_CUT * (self.cut is not None), self.cut)
 
-    @cached
+    @cached_property
     def falls(self) -> list[Fall]:
         """Holm's adjustment is over every period and metric at once."""
         members, pairs, watched = self.members, self._labelled_pairs, self._watched
@@ -140,7 +140,7 @@ class Changes:
         is_one_line = members.are_periods and len(members.segmentation.series) < 2
         return len(members.parts) > 1 and not (is_one_line or self.are_bands)
 
-    @cached
+    @cached_property
     def approvals(self) -> list[Contrast]:
         """Each group's approval rate over that of the reference, or else of the highest."""
         if self.cut is None or not self.has_groups or self.members.reversed_models:
@@ -149,7 +149,7 @@ class Changes:
         reference = None if self.members.are_periods else self.reference
         return ratio_contrasts(self.members, asked, reference, self.options)
 
-    @cached
+    @cached_property
     def raised(self) -> dict[str, list[str]]:
         """Sentences by kind. Groups may well differ, so only a given reference makes that one."""
         members = self.members

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -29,7 +30,6 @@ from rankcut.metrics.measure import Measure, measure, measures
 from rankcut.metrics.needs import require
 from rankcut.metrics.search import check_applicable
 from rankcut.support import text
-from rankcut.support.caching import cached
 from rankcut.support.display import Display
 from rankcut.support.results import Estimate, Table
 from rankcut.support.threads import each
@@ -73,7 +73,7 @@ class ClassMembers(Members):
     def summary_keys(self) -> list[Key]:
         return list(self.evaluations)
 
-    @cached
+    @cached_property
     def _places(self) -> dict[Hashable, int]:
         return {name: at for at, name in enumerate(self.rows.names)}
 
@@ -81,7 +81,7 @@ class ClassMembers(Members):
     def n_rows(self) -> int:
         return next(iter(self.evaluations.values())).n_rows
 
-    @cached
+    @cached_property
     def worst_first(self) -> list[Hashable]:
         """By AUC. Those that have none come last."""
         aucs = dict(zip(self.parts, self.values(measure("roc_auc")).values, strict=True))
@@ -95,7 +95,7 @@ class ClassMembers(Members):
 
     # Every pair of a row and a class
 
-    @cached
+    @cached_property
     def _units(self) -> tuple[Any, Any, dict[str, Any]]:
         """Each repeat of a row, the unit that it belongs to, and its weight."""
         rows, sums = np.arange(self.rows.scores.shape[1]), dict(self.rows.sums)
@@ -281,7 +281,7 @@ class ClassMembers(Members):
 
     # Comparisons
 
-    @cached
+    @cached_property
     def compared(self) -> Mapping[Hashable, Key]:
         return {key.part: key for key in self.evaluations}
 
@@ -310,7 +310,7 @@ class ClassMembers(Members):
     def _reversal(self, model: str) -> str | None:
         return None
 
-    @cached
+    @cached_property
     def reversals(self) -> dict[str, str]:
         return {
             f"class {key.part}": "The AUC is clearly under 0.5. Check the order of the columns."

@@ -12,6 +12,7 @@ from rankcut.api.evaluation import Evaluation
 from rankcut.api.members import Key, Members, Values
 from rankcut.api.point import Point
 from rankcut.api.ratios import gap_texts, ratio_contrasts, ratios_of
+from rankcut.api.sampled import within_segments
 from rankcut.api.segment_members import SegmentMembers, segments_in
 from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError, NotApplicableError, ReversedScoreWarning, warn
@@ -332,6 +333,7 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         second: Hashable,
         *,
         at: At | None = None,
+        weights: str = "pooled",
         margin: float | None = None,
         confidence_level: float = 0.95,
         method: str | None = None,
@@ -347,6 +349,9 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
             As for `metric`.
         first, second : hashable
             The names of two models, or of two segments of one model.
+        weights : {"pooled", "equal", "rows", "positives"}, default "pooled"
+            For two models in segments: compare them over all the rows together, or else compare
+            their `average` over the segments. Those are then taken as a sample, as users are.
         margin : float, optional
             Test for non-inferiority instead: that ``first`` is worse by less than this, in the
             metric's own units.
@@ -395,7 +400,8 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
         0.312 (-0.226 to 0.851), p = 0.162
         """
         how = IntervalOptions(confidence_level, method, n_resamples, rng, margin)
-        found = self._members.difference(measure(name, at, **options), first, second, how)
+        asked = measure(name, at, **options)
+        found = averages.gap(self._members, asked, (first, second), weights, how)
         announce({f"the difference in {name}": found})
         self._warn_if_reversed([name])
         return found
@@ -661,14 +667,16 @@ class Collection(Displayed, Frozen, Mapping[Hashable, Any]):
             raise InputError("A verdict takes no margin. For non-inferiority, use difference().")
         members, how = self._members, IntervalOptions(confidence_level, None, n_resamples, rng)
         if name is None and at is None and not options:
-            return members.usual_verdict(lambda asked: members.contrasts(asked, how))
+            said = members.usual_verdict(lambda asked: members.contrasts(asked, how))
+            return " ".join([said, *within_segments(members, how)])
         if name is None and at is not None and isinstance(members, SegmentMembers):
             members.only_model("verdict")
             gaps = gap_texts(members.listed(), as_cut(at), None, how)
             ranking = members.usual_verdict(lambda asked: members.contrasts(asked, how))
             return "\n".join([f"ROC AUC: {ranking}", *gaps]) if gaps else ranking
         asked = measure(name or "roc_auc", at, **options)
-        return members.verdict(asked, members.contrasts(asked, how))
+        said = members.verdict(asked, members.contrasts(asked, how))
+        return " ".join([said, *within_segments(members, how, asked)])
 
     def _pair(self, first: str, second: str) -> tuple[Ranking, Ranking]:
         members = self._members

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rankcut.api.evaluating import named_scores
@@ -16,7 +17,6 @@ from rankcut.inputs.request import NanPolicy, Request
 from rankcut.inputs.segmentation import Segmentation
 from rankcut.inputs.segments import segment_columns
 from rankcut.support import text
-from rankcut.support.caching import cached
 from rankcut.support.progress import tracked
 from rankcut.support.results import Estimate, announce
 from rankcut.tables.drift import Drift, DriftOptions, adjusted, drift_of, drift_table
@@ -36,7 +36,7 @@ class ColumnDrift:
     reference: str
     rows: list[Drift]
 
-    @cached
+    @cached_property
     def by_column(self) -> dict[str, list[Drift]]:
         found: dict[str, list[Drift]] = {}
         for one in self.rows:

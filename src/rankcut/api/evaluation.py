@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from operator import add
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,6 @@ from rankcut.metrics.cut import At, as_cut
 from rankcut.metrics.measure import measure, measures, summary_names
 from rankcut.metrics.needs import NO_ROWS, absent_class
 from rankcut.metrics.registry import METRICS
-from rankcut.support.caching import cached
 from rankcut.support.display import Display, Displayed
 from rankcut.support.results import Estimate, Frozen, Seed, announce, frame
 from rankcut.tables import bands, curves, gains, net_benefit, reliability
@@ -78,7 +78,7 @@ class Evaluation(Displayed, Frozen):
         if isinstance(sample, Ranking):
             self._hold(_ranking=sample.at_prevalence(prevalence))
 
-    @cached
+    @cached_property
     def _ranking(self) -> Ranking:
         """Restated for the prevalence. That of a sum is merged when it is first read."""
         return self._pile.merged().at_prevalence(self._given_prevalence)
@@ -843,7 +843,7 @@ class Evaluation(Displayed, Frozen):
                 "cuts differently. Give both the same type, or evaluate all the rows in one call."
             )
         labels = Labels(self.labels.positive, next(iter(negatives), None))
-        left_out = LeftOut(*map(add, self.left_out, other.left_out))
+        left_out = LeftOut(*map(add, self.left_out, other.left_out, strict=True))
         return Evaluation(self._name, Pile(piles), labels, left_out, self._given_prevalence)
 
     def __radd__(self, other: int) -> "Evaluation":

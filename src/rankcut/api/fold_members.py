@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -18,7 +19,6 @@ from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure, measure
 from rankcut.support import text
-from rankcut.support.caching import cached
 from rankcut.support.results import Array, Estimate, Table
 from rankcut.words.checks import reversal
 
@@ -46,7 +46,7 @@ class FoldMembers(Members):
     def of_model(self, model: str) -> Self:
         return replace(super().of_model(model), pooled=self.pooled.of_model(model))
 
-    @cached
+    @cached_property
     def _fold_share(self) -> float:
         """A fold's share of the rows that were held out."""
         sizes = [self.evaluations[Key(self.models[0], fold)].n_rows for fold in self.parts]
@@ -75,7 +75,7 @@ class FoldMembers(Members):
             return cut
         return Cut(self.held_out.threshold(key.model, key.part, cut, self.ranking(key)))
 
-    @cached
+    @cached_property
     def _are_single_rows(self) -> bool:
         return all(one.n_rows == 1 for one in self.evaluations.values())
 

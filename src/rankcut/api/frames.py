@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rankcut.api import paper
 from rankcut.api.members import YES_OR_NO_METRICS, Key, Levels, Members, Values
+from rankcut.api.sampled import within_segments
 from rankcut.errors import NotApplicableError
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import At
@@ -141,7 +142,8 @@ def display_of(members: Members) -> Display:
     below = [f"... and {len(keys) - len(shown):,} more"] * (len(keys) > len(shown)) + _notes(
         members
     )
-    if members.models[1:] or (members.is_listed and len(members.compared) > 1):
+    means = within_segments(members, options)
+    if members.models[1:] or (members.is_listed and not means and len(members.compared) > 1):
         try:
             below.append(members.usual_verdict(lambda one: members.contrasts(one, options)))
         except NotApplicableError as error:
@@ -149,4 +151,4 @@ def display_of(members: Members) -> Display:
     else:
         below += members.reversed_models.values()
     header = ["95% intervals", *(METRICS[name].label for name in asked)]
-    return Display([members.description], [header, *rows], below)
+    return Display([members.description], [header, *rows], below + means)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -22,7 +23,6 @@ from rankcut.metrics.cut import ByModel, Cut
 from rankcut.metrics.measure import Measure, measures, summary_names
 from rankcut.metrics.needs import applies, require
 from rankcut.support import text
-from rankcut.support.caching import cached
 from rankcut.support.progress import tracked
 from rankcut.support.results import Array, Estimate, Table
 from rankcut.tables.backtest import Backtest
@@ -87,11 +87,11 @@ class Members:
 
     evaluations: Mapping[Key, Evaluation]
 
-    @cached
+    @cached_property
     def models(self) -> list[str]:
         return list(dict.fromkeys(key.model for key in self.evaluations))
 
-    @cached
+    @cached_property
     def parts(self) -> list[Hashable]:
         return list(dict.fromkeys(key.part for key in self.evaluations if key.part is not None))
 
@@ -227,7 +227,7 @@ class Members:
             )
         return cut
 
-    @cached
+    @cached_property
     def _units_differ(self) -> bool:
         scales = (one._ranking.scale for one in self.whole.evaluations.values())
         return len({(one.is_lower, one.is_logit, one.grades) for one in scales}) > 1
@@ -309,7 +309,7 @@ class Members:
 
     # Comparisons
 
-    @cached
+    @cached_property
     def yes_or_no_cut(self) -> Cut | None:
         """Where they say yes, if the models are several tests that only say yes or no."""
         if len(self.models) < 2 or self.are_repeats:
@@ -346,9 +346,9 @@ class Members:
     def difference(
         self, measure: Measure, first: Hashable, second: Hashable, options: IntervalOptions
     ) -> Estimate:
-        return self._tested(self.gap(measure, first, second, options), measure, options)
+        return self.tested(self.gap(measure, first, second, options), measure, options)
 
-    def _tested(self, found: Limits, measure: Measure, options: IntervalOptions) -> Estimate:
+    def tested(self, found: Limits, measure: Measure, options: IntervalOptions) -> Estimate:
         higher_is_better = measure.metric.higher_is_better
         if options.margin is not None and higher_is_better is None:
             raise InputError(
@@ -416,7 +416,7 @@ class Members:
     def _reversal(self, model: str) -> str | None:
         return reversed_score(self.ranking(Key(model)))
 
-    @cached
+    @cached_property
     def reversed_models(self) -> dict[str, str]:
         """The finding on each model whose score is clearly reversed."""
         return {model: finding for model in self.models if (finding := self._reversal(model))}

@@ -269,7 +269,7 @@ class Point(Frozen):
         >>> ev.at(min_recall=1).predict([0.2, 0.4, 0.8]).tolist()
         [False, True, True]
         """
-        given, scale = np.atleast_1d(scores) if np.isscalar(scores) else scores, self._ranking.scale
+        given, scale = np.array([scores]) if np.isscalar(scores) else scores, self._ranking.scale
         if hasattr(given := on_host(given), "shape") and not given.shape:
             given = given[None]
         if hasattr(given, "__len__") and not len(given):
@@ -302,8 +302,8 @@ class Point(Frozen):
         Notes
         -----
         This is the out-of-bag bootstrap, with Poisson resamples. Unlike Efron's .632 estimator it
-        does not blend in the in-sample figure, so it can err a little low. Resamples in which the
-        limits are out of reach are not scored.
+        does not blend in the in-sample figure, so it can err a little low. The counts of all
+        resamples are pooled, apart from those in which the limits are out of reach.
 
         References
         ----------

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -32,7 +33,6 @@ from rankcut.metrics.needs import require, require_probabilities
 from rankcut.metrics.registry import RANK_METRICS
 from rankcut.metrics.search import check_applicable
 from rankcut.support import text
-from rankcut.support.caching import cached
 from rankcut.support.progress import tracked
 from rankcut.support.results import Estimate, Table
 from rankcut.tables.backtest import Backtest, backtest
@@ -40,8 +40,6 @@ from rankcut.tables.contrasts import Contrast
 from rankcut.tables.drift import Drift, DriftOptions, adjusted, drift_of
 from rankcut.words import verdicts
 from rankcut.words.checks import reversed_score
-
-Made = TypeVar("Made")
 
 # With more segments than this, each is compared with one: the largest with enough of each class.
 _MOST_FOR_ALL_PAIRS = 12
@@ -71,18 +69,18 @@ class SegmentMembers(Members):
     def remembering(self) -> Self:
         return replace(self, _known={})
 
-    def _kept(self, slot: Hashable, make: Callable[[], Made]) -> Made:
+    def _kept[Made](self, slot: Hashable, make: Callable[[], Made]) -> Made:
         if (found := self._made.get(slot)) is None:
             if len(self._made) >= _MOST_KEPT:
                 self._made.clear()
             found = self._made[slot] = make()
         return found
 
-    @cached
+    @cached_property
     def models(self) -> list[str]:
         return self.evaluations.models
 
-    @cached
+    @cached_property
     def parts(self) -> list[Hashable]:
         return list(self.segmentation.parts)
 
@@ -225,6 +223,7 @@ class SegmentMembers(Members):
 
     def _aligned(self, key: Key, cut: Cut, is_scored: bool) -> Ranking:
         keys = [Key(key.model, p) for p in (self.parts if key.part is None else parts_in(key.part))]
+        _check_one_by_one(len(keys), "The total at each segment's own cut")
         rankings = {k: self._scored(k) if is_scored else self.ranking(k) for k in keys}
         if not (filled := {k: one for k, one in rankings.items() if not one.is_empty}):
             return joined([*rankings.values()]).emptied().on(ScoreScale())
@@ -265,11 +264,7 @@ class SegmentMembers(Members):
         elif measure.cut:
             asked = self._for_member(Key(model, self.parts[0]), measure)
         values, left = store.at_once(model, asked)
-        if len(left) > _MOST_ONE_BY_ONE:
-            raise LimitError(
-                f"{measure.metric.called} is worked out one segment at a time here, and "
-                f"{len(left):,} segments are past the limit of {_MOST_ONE_BY_ONE:,} for that."
-            )
+        _check_one_by_one(len(left), measure.metric.called)
         undefined = {}
         asked_why = np.union1d(left, np.flatnonzero(np.isnan(values))[:_MOST_EXPLAINED]).tolist()
         for at in tracked(asked_why, len(asked_why), "Segments"):
@@ -327,7 +322,7 @@ class SegmentMembers(Members):
 
     # Comparisons
 
-    @cached
+    @cached_property
     def compared(self) -> Mapping[Hashable, Key]:
         """The models if there are several, and else the segments."""
         if self.models[1:]:
@@ -399,7 +394,7 @@ class SegmentMembers(Members):
         found = (
             independent_difference(singles[a], singles[b], (sizes[a], sizes[b])) for a, b in pairs
         )
-        return [self._tested(one, measure, options) for one in found]
+        return [self.tested(one, measure, options) for one in found]
 
     def verdict(self, measure: Measure, contrasts: list[Contrast]) -> str:
         words = super().verdict(measure, contrasts)
@@ -424,7 +419,7 @@ class SegmentMembers(Members):
             found.append(f"Each date or time is a segment of its own. For fewer, {GROUP_DATES}.")
         return found
 
-    @cached
+    @cached_property
     def reversals(self) -> dict[str, str]:
         if not self.is_listed:
             return self.reversed_models
@@ -435,6 +430,14 @@ class SegmentMembers(Members):
             if key.model not in self.reversed_models
         }
         return self.reversed_models | {name: finding for name, finding in found.items() if finding}
+
+
+def _check_one_by_one(n_segments: int, what: str) -> None:
+    if n_segments > _MOST_ONE_BY_ONE:
+        raise LimitError(
+            f"{what} is worked out one segment at a time here, and "
+            f"{n_segments:,} segments are past the limit of {_MOST_ONE_BY_ONE:,} for that."
+        )
 
 
 def segments_in(members: Members, what: str) -> SegmentMembers:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ from rankcut.inputs.memory import SegmentedRows
 from rankcut.inputs.request import MAX_LISTED, Labels, SegmentRankings
 from rankcut.metrics.measure import Measure
 from rankcut.metrics.stacked import can_stack, stacked_values
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 _FEW = 30  # segments, which are quicker one by one
@@ -77,7 +77,7 @@ class SegmentStore(Mapping[Key, Evaluation]):
         found = self._made[part] = _Made(evaluations, segment.scored)
         return found
 
-    @cached
+    @cached_property
     def has_unlabelled(self) -> bool:
         """Whether some rows count toward the share flagged alone."""
         if isinstance(rows := self.segments, SegmentedRows):
@@ -90,9 +90,9 @@ class SegmentStore(Mapping[Key, Evaluation]):
         return joined([segment.scored[model] for segment in self.segments.values()])
 
     @property
-    def share_clusters(self) -> bool:
-        """Whether the rows in memory show a cluster in two segments."""
-        return isinstance(self.segments, SegmentedRows) and self.segments.share_clusters
+    def may_share_clusters(self) -> bool:
+        """Only rows in memory can show that no cluster is in two segments."""
+        return not isinstance(self.segments, SegmentedRows) or self.segments.share_clusters
 
     def at_once(self, model: str, asked: Measure) -> tuple[Array, Array]:
         """The values that one array computation gives, and the positions of those it leaves.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -11,7 +12,6 @@ from rankcut.core.coarse import Coarse, coarse_of_all
 from rankcut.core.design import ByClass, Classes, Design, Pick, centred_ranks
 from rankcut.core.ranking import Ranking
 from rankcut.core.scores import SQUARED, WEIGHT
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 
@@ -76,14 +76,14 @@ class BlockDesign(CountedDesign):
         return replace(
             self,
             place=super().with_others(others, orders).place,
-            coarse=list(map(coarse_of_all, by_class, orders)),
+            coarse=list(map(coarse_of_all, by_class, orders, strict=True)),
             first_hashes=np.min([one.first_hashes for one in every], axis=0),
         )
 
     def unit_counts(self, classes: Classes) -> tuple[int, int, int]:
         return self._counts
 
-    @cached
+    @cached_property
     def _counts(self) -> tuple[int, int, int]:
         """The more clusters share a block, the lower its lowest hash. Two digits of that hold."""
 

@@ -1,11 +1,11 @@
 """The confusion matrix at one threshold or many."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 
@@ -23,15 +23,15 @@ class Counts:
     negatives: Array
     money: dict[str, Array] = field(default_factory=dict)
 
-    @cached
+    @cached_property
     def fn(self) -> Array:
         return self.positives - self.tp
 
-    @cached
+    @cached_property
     def tn(self) -> Array:
         return self.negatives - self.fp
 
-    @cached
+    @cached_property
     def flagged(self) -> Array:
         return self.tp + self.fp
 

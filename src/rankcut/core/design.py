@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from rankcut.core.scores import COUNT, SQUARED, WEIGHT, ClassScores
 from rankcut.core.sorting import compact, run_starts
 from rankcut.errors import NotApplicableError
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 Classes = Sequence[ClassScores]
@@ -103,7 +103,7 @@ class ClusterDesign(Design):
     def unit_counts(self, classes: Classes) -> tuple[int, int, int]:
         return self._counts
 
-    @cached
+    @cached_property
     def _counts(self) -> tuple[int, int, int]:
         positive, negative, either = (
             int(np.count_nonzero(np.bincount(some)))

@@ -25,7 +25,7 @@ def combined(rankings: Sequence[Ranking]) -> Ranking:
             scale=scale,
             finer=combined(finer) if len(finer) == len(rankings) else None,
         )
-    ends = zip(*map(_ranges, rankings), strict=True)
+    ends = zip(*map(ranges_in, rankings), strict=True)
     bins = GridBins.covering(*map(np.concatenate, ends))
     keep_losses = scale.holds_probabilities(bins.lowest[0], bins.highest[-1])
     positive, negative = (
@@ -35,7 +35,8 @@ def combined(rankings: Sequence[Ranking]) -> Ranking:
     return Ranking(positive, negative, scale=scale, grid=bins)
 
 
-def _ranges(ranking: Ranking) -> tuple[Array, Array]:
+def ranges_in(ranking: Ranking) -> tuple[Array, Array]:
+    """The lowest and highest score that each entry may stand for."""
     scores = np.concatenate([part.scores for part in ranking.classes])
     return scores, ranking.grid.highest_with(scores) if ranking.grid else scores
 

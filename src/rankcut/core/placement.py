@@ -1,11 +1,11 @@
 """How the two classes' sorted scores interleave. Weights play no part, so resamples share it."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from rankcut.core.sorting import run_starts, search_sorted
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 
@@ -27,12 +27,12 @@ class Placement:
         self._positive = positive
         self._negative = negative
 
-    @cached
+    @cached_property
     def negatives_below(self) -> Array:
         """For each positive entry, how many negative entries score less."""
         return search_sorted(self._negative, self._positive)
 
-    @cached
+    @cached_property
     def ties(self) -> tuple[Array, Array]:
         """The positive entries that tie with negatives, and where those negatives end."""
         below, negative = self.negatives_below, self._negative
@@ -47,7 +47,7 @@ class Placement:
         ends[longer] = negative.searchsorted(scores.take(longer), "right")
         return tied, ends
 
-    @cached
+    @cached_property
     def negatives_not_above(self) -> Array:
         """For each positive entry, how many negative entries score less or the same."""
         tied, ends = self.ties
@@ -57,7 +57,7 @@ class Placement:
         result[tied] = ends
         return result
 
-    @cached
+    @cached_property
     def own_ties(self) -> tuple[Array, Array]:
         """For each positive entry, where its run of equal scores starts and ends."""
         size = len(self._positive)
@@ -67,7 +67,7 @@ class Placement:
         lengths = np.diff(edges)
         return edges[:-1].repeat(lengths), edges[1:].repeat(lengths)
 
-    @cached
+    @cached_property
     def steps(self) -> Steps:
         n_positive, n_negative = len(self._positive), len(self._negative)
         slots = self.negatives_below + np.arange(n_positive)

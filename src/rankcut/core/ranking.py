@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import wraps
-from typing import Any, TypeVar
+from functools import cached_property, wraps
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +14,7 @@ from rankcut.core.placement import Placement
 from rankcut.core.scale import ScoreScale
 from rankcut.core.scores import IF_FLAGGED, IF_PASSED, WEIGHT, ClassScores
 from rankcut.errors import NotApplicableError
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
-
-Value = TypeVar("Value")
 
 _INDEPENDENT, _PLAIN = Design(), ScoreScale()
 
@@ -111,7 +108,7 @@ class Ranking:
     def has_payoff(self) -> bool:
         return IF_FLAGGED in self.positive.sums
 
-    @cached
+    @cached_property
     def score_range(self) -> tuple[Any, Any]:
         present = [part.scores for part in self.classes if len(part)]
         if not present:
@@ -159,7 +156,7 @@ class Ranking:
         positive, negative = (np.atleast_1d(p.first_flagged(thresholds)) for p in self.classes)
         return self.counts_from(positive, negative)
 
-    @cached
+    @cached_property
     def table(self) -> Counts:
         """The counts for flagging nobody, then at each of ``placement.steps.thresholds``."""
         steps = self.placement.steps
@@ -248,7 +245,7 @@ def tail_heavy_shares(size: int) -> Array:
     return np.sin(np.linspace(0, np.pi / 2, size)) ** 2
 
 
-def memoized(compute: Callable[[Ranking], Value]) -> Callable[[Ranking], Value]:
+def memoized[Value](compute: Callable[[Ranking], Value]) -> Callable[[Ranking], Value]:
     """Keep a function's result with the ranking that it was computed from.
 
     A module that keeps something for each cut gets a dictionary of its own in this way.

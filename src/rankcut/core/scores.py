@@ -1,12 +1,12 @@
 """The sorted scores of one class, with whatever adds up beside them."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rankcut.core.sorting import run_starts, sort_in_place, sort_with_order
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 COUNT = "count"  # rows; absent means one
@@ -62,16 +62,16 @@ class ClassScores:
             self._tails[name] = tails
         return self._tails[name].take(index, axis=-1)  # type: ignore[no-any-return]
 
-    @cached
+    @cached_property
     def total(self) -> Any:
         """The class's weight: a NumPy scalar, or one per resample."""
         return np.float64(len(self.scores)) if self.weight is None else self.weight.sum(axis=-1)
 
-    @cached
+    @cached_property
     def n_rows(self) -> int:
         return int(self.sums[COUNT].sum()) if COUNT in self.sums else len(self)
 
-    @cached
+    @cached_property
     def weight_per_row(self) -> float:
         """The weight of the row that a unit of weight typically sits in."""
         if WEIGHT not in self.sums or not len(self):

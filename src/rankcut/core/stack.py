@@ -112,5 +112,5 @@ def _ties_together(scores: Array, sums: list[dict[str, Array]]) -> list[dict[str
 
 
 def _batch(scores: list[Array], sums: list[dict[str, Array]]) -> Ranking:
-    positive, negative = map(ClassScores, scores, sums)
+    positive, negative = map(ClassScores, scores, sums, strict=True)
     return Ranking(positive, negative, origin=Ranking(positive, negative))

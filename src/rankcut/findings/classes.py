@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from rankcut.api.averages import average
 from rankcut.api.class_members import MODEL, USUAL_METRICS, ClassMembers
@@ -13,7 +14,6 @@ from rankcut.findings.measured import Measured
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure, measures
-from rankcut.support.caching import cached
 from rankcut.support.progress import tracked
 from rankcut.support.results import Estimate
 
@@ -27,15 +27,15 @@ class ClassFindings:
     cut: Cut | None
     options: IntervalOptions
 
-    @cached
+    @cached_property
     def measured(self) -> Measured:
         return Measured(self.members, self.options)
 
-    @cached
+    @cached_property
     def asked(self) -> dict[str, Measure]:
         return measures(USUAL_METRICS + _RATES * (self.cut is not None), self.cut)
 
-    @cached
+    @cached_property
     def by_class(self) -> dict[Hashable, dict[str, Estimate]]:
         """The weakest first."""
         parts = self.members.worst_first
@@ -58,7 +58,7 @@ class ClassFindings:
                 return self.members.evaluation(key).at(self.members.cut_for(key, self.cut))
         return None
 
-    @cached
+    @cached_property
     def averages(self) -> dict[str, dict[str, Estimate]]:
         """The micro average is left to `Collection.average` where it would take long."""
         self.by_class  # noqa: B018  which makes each class's intervals in one pass
@@ -72,7 +72,7 @@ class ClassFindings:
             found[kind] = {name: one.estimate(level) for name, one in own.items()}
         return found
 
-    @cached
+    @cached_property
     def sentences(self) -> list[str]:
         self.by_class  # noqa: B018
         names = ["roc_auc", *["f1"] * (self.cut is not None)]
@@ -82,7 +82,7 @@ class ClassFindings:
             said.append(own + ", so its figures there are in-sample" * self.cut.reads_labels + ".")
         return said
 
-    @cached
+    @cached_property
     def checks(self) -> list[str]:
         pooled = self.averages.get("micro", {}).get("f1", Estimate(0.0)).reason
         bare = [f"The micro averages at the cut have no interval: {pooled}."] * bool(pooled)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from rankcut.api.collection import members_of
 from rankcut.api.drifting import ColumnDrift, drift_in
 from rankcut.api.members import YES_OR_NO_METRICS, Key, Members
+from rankcut.api.sampled import within_segments
 from rankcut.api.segment_members import segments_in
 from rankcut.api.slicing import slices_in
 from rankcut.api.upsets import upsets
@@ -30,7 +31,6 @@ from rankcut.metrics.measure import measures
 from rankcut.metrics.needs import applies
 from rankcut.metrics.registry import METRICS, RANK_METRICS
 from rankcut.support import text
-from rankcut.support.caching import cached
 from rankcut.support.results import Frozen, Seed, Table
 from rankcut.tables.curves import shares_grid
 from rankcut.tables.drift import Drift
@@ -158,20 +158,20 @@ class Findings(Frozen):
             self.measured, key, self.shown, self._bins, self._edges[key.model], *names
         )
 
-    @cached
+    @cached_property
     def models(self) -> dict[str, MemberFindings]:
         metrics, rates = (
             self.members.whole.default_metrics(at_cut=at_cut) for at_cut in (False, True)
         )
         return {model: self._member(Key(model), metrics, rates) for model in self.members.models}
 
-    @cached
+    @cached_property
     def parts(self) -> dict[Key, MemberFindings]:
         """Each model in each segment or fold."""
         keys = self.members.evaluations if self.members.parts else {}
         return {key: self._member(key, RANK_METRICS, _PART_RATES) for key in keys}
 
-    @cached
+    @cached_property
     def headline(self) -> dict[str, MemberFindings]:
         """Whom the report leads with: the models, or a few samples beside the reference one."""
         reference = self.given_reference
@@ -215,7 +215,7 @@ class Findings(Frozen):
     def has_segments(self) -> bool:
         return self.members.whole is not self.members
 
-    @cached
+    @cached_property
     def samples(self) -> list[MemberFindings]:
         """Those that stand for all the rows at one threshold: each model, or each of its folds."""
         if self.shown.stand_in:
@@ -225,7 +225,7 @@ class Findings(Frozen):
         keys = self.members.whole.evaluations
         return [self.models[key.model] if key.part is None else self.parts[key] for key in keys]
 
-    @cached
+    @cached_property
     def scales(self) -> dict[str, ScoreScale]:
         return {one.key.model: one.evaluation._ranking.scale for one in self.samples}
 
@@ -234,7 +234,7 @@ class Findings(Frozen):
         """The user's words for the positives and the negatives."""
         return self.samples[0].evaluation._ranking.scale.names
 
-    @cached
+    @cached_property
     def sample(self) -> dict[str, Any]:
         """The rows that the models share, added up over any folds."""
         own = [one.evaluation for one in self.samples if one.key.model == self.members.models[0]]
@@ -253,7 +253,7 @@ class Findings(Frozen):
     def is_weighted(self) -> bool:
         return self.samples[0].evaluation._ranking.is_weighted
 
-    @cached
+    @cached_property
     def payoff(self) -> dict[str, Earning]:
         """What a row earns, by outcome. Empty without a payoff."""
         own = [o.evaluation._ranking for o in self.samples if o.key.model == self.members.models[0]]
@@ -263,7 +263,7 @@ class Findings(Frozen):
     def payoff_notes(self) -> list[str]:
         return [payoff_text(self.payoff)] if self.payoff else []
 
-    @cached
+    @cached_property
     def cut_name(self) -> str:
         """The cut, with its thresholds if they are few enough to say."""
         texts = {name: one.threshold_text for name, one in self.models.items() if one.has_point}
@@ -310,7 +310,7 @@ class Findings(Frozen):
     def drift(self) -> dict[Key, Drift]:
         return self.measured.drift(self.given_reference)
 
-    @cached
+    @cached_property
     def between_models(self) -> Comparison | None:
         if len(self.models) < 2:
             return None
@@ -322,7 +322,7 @@ class Findings(Frozen):
         measured = self.measured if self.shown.each else self.measured.narrowed(whole)
         return Comparison(measured, measures(names, self.shown.asked))
 
-    @cached
+    @cached_property
     def by_segment(self) -> dict[str, SegmentFindings]:
         """By model, if there are segments."""
         return {
@@ -336,7 +336,7 @@ class Findings(Frozen):
             if self.has_segments
         }
 
-    @cached
+    @cached_property
     def model_verdicts(self) -> list[str]:
         """Between the models. Where samples stand side by side, in each of them and then in all."""
         if self.between_models is None:
@@ -350,7 +350,9 @@ class Findings(Frozen):
                 said.insert(0, f"In {self.members.name_of(part)}: {verdict}")
         elif self.has_segments and not self.between_models.refusal:
             contrasts = self.between_models.differences().get("roc_auc", [])
-            said += upsets(segments_in(self.members, "This"), contrasts, self.options)
+            said += within_segments(self.members, self.options) or upsets(
+                segments_in(self.members, "This"), contrasts, self.options
+            )
         return said
 
     @property
@@ -359,7 +361,7 @@ class Findings(Frozen):
         found = [*self.by_segment.values()]
         return found[0].verdicts[:1] if len(found) == 1 else []
 
-    @cached
+    @cached_property
     def segment_sentences(self) -> list[str]:
         """How the groups differ, or what has changed over time, and then any columns' drift."""
         said = self.led({model: one.sentences for model, one in self.by_segment.items()})
@@ -369,7 +371,7 @@ class Findings(Frozen):
     def slice_sentences(self) -> list[str]:
         return [f"{one.model}: " * (len(self.slices) > 1) + slices_text(one) for one in self.slices]
 
-    @cached
+    @cached_property
     def backtested(self) -> Measured | None:
         """The grades that were given, or else the segments if some model gives probabilities."""
         rankings = (one.evaluation._ranking for one in self.samples)
@@ -378,7 +380,7 @@ class Findings(Frozen):
             self.measured if is_fit and not self.members.yes_or_no_cut else None
         )
 
-    @cached
+    @cached_property
     def backtests(self) -> dict[str, BacktestFindings]:
         """By model."""
         if self.backtested is None:
@@ -391,7 +393,7 @@ class Findings(Frozen):
         lead = bool(self.backtested and self.backtested.members.models[1:])
         return [f"{model}: " * lead + one.verdict for model, one in self.backtests.items()]
 
-    @cached
+    @cached_property
     def agreement(self) -> Table | None:
         """For two tests that say yes or no: the second against the first."""
         cut, between = self.members.yes_or_no_cut, self.between_models
@@ -399,7 +401,7 @@ class Findings(Frozen):
             return None
         return self.members.agreement(self.members.models[1], self.members.models[0], cut)
 
-    @cached
+    @cached_property
     def swaps(self) -> Table | None:
         """For two models: the second against the first, at the first one's volume."""
         if len(self.models) != 2 or self.shown.each:
@@ -413,13 +415,13 @@ class Findings(Frozen):
         except NotApplicableError:  # folds, or counts per score
             return None
 
-    @cached
+    @cached_property
     def _own_checks(self) -> dict[str, list[str]]:
         cut = None if self.shown.is_placeholder else self.shown.asked
         are_tests = bool(self.members.yes_or_no_cut)
         return {m: self.members.of_model(m).checks(cut, are_tests=are_tests) for m in self.models}
 
-    @cached
+    @cached_property
     def checks(self) -> dict[str, list[str]]:
         alarms = {model: one.changes.alarms for model, one in self.by_segment.items()}
         return {model: own + alarms.get(model, []) for model, own in self._own_checks.items()}
@@ -432,7 +434,7 @@ class Findings(Frozen):
             *self.volume_notes,
         ]
 
-    @cached
+    @cached_property
     def checks_of_cut(self) -> list[str]:
         """Those of `other_checks` that hold at the report's cut alone."""
         whole, cut, endings = self.members.whole, self.shown.asked, [*self.volume_notes]
@@ -442,12 +444,12 @@ class Findings(Frozen):
             endings += one.changes.raised.get("a low approval ratio", [])
         return [check for check in self.other_checks if check.endswith(tuple(endings))]
 
-    @cached
+    @cached_property
     def notes(self) -> dict[str, list[str]]:
         are_tests = bool(self.members.yes_or_no_cut)  # whose 0 and 1 nobody reads as probabilities
         return {model: [] if are_tests else self.members.notes(model) for model in self.models}
 
-    @cached
+    @cached_property
     def volume_notes(self) -> list[str]:
         """Ties, or drift since the cut was chosen, can keep one model far from another's volume."""
         rule = self.shown.rule or self.shown.asked

@@ -1,11 +1,11 @@
 """Members with their estimates, each made once however many tables and charts show it."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from rankcut.api.members import Key, Measures, Members
 from rankcut.inference.options import IntervalOptions
-from rankcut.support.caching import cached
 from rankcut.support.results import Estimate
 from rankcut.tables.backtest import Backtest
 from rankcut.tables.drift import Drift, DriftOptions
@@ -22,7 +22,7 @@ class Measured:
         """Some of the same members, which share their estimates with these."""
         return replace(self, members=members)
 
-    @cached
+    @cached_property
     def backtests(self) -> dict[Key, Backtest]:
         return self.members.backtests(self.options)
 

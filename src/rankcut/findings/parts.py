@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from rankcut.api.evaluation import Evaluation
@@ -17,7 +18,6 @@ from rankcut.inference.information import too_little
 from rankcut.inference.validation import Validation, validate
 from rankcut.metrics.measure import Measure, measures
 from rankcut.metrics.registry import BOTH, CELLS
-from rankcut.support.caching import cached
 from rankcut.support.results import Estimate, Table
 from rankcut.tables.backtest import Backtest, hosmer_lemeshow
 from rankcut.tables.contrasts import Contrast
@@ -95,7 +95,7 @@ class MemberFindings:
     def labelled(self) -> float:
         return segments_in(self._measured.members, "This").labelled(self.key.part)
 
-    @cached
+    @cached_property
     def point(self) -> Point:
         return self.evaluation.at(self._measured.members.cut_for(self.key, self._shown.asked))
 
@@ -113,7 +113,7 @@ class MemberFindings:
         figures = {n: self.value(n) for n in in_point_sentence(ranking, self._shown.asked)}
         return f"{point_sentence(rule, figures, ranking.scale.names[0])}."
 
-    @cached
+    @cached_property
     def validation(self) -> Validation | None:
         """The default cut is only a place to look from, so it is not worth validating."""
         ranking = self.evaluation._ranking
@@ -126,7 +126,7 @@ class MemberFindings:
             return validate(ranking, self.point.cut, self._measured.options)
         return None
 
-    @cached
+    @cached_property
     def gains(self) -> Table:
         bins = self._bins if self._edges is None else None
         with quietly():
@@ -150,7 +150,7 @@ class Comparison:
             self._made[name] = members.contrasts(self._asked[name], options, self._reference)
         return self._made[name]
 
-    @cached
+    @cached_property
     def refusal(self) -> str | None:
         """Why there can be no differences, as when only counts per score were read."""
         try:
@@ -162,7 +162,7 @@ class Comparison:
     def differences(self, names: Iterable[str] | None = None) -> dict[str, list[Contrast]]:
         return {} if self.refusal else {name: self.contrasts(name) for name in names or self._asked}
 
-    @cached
+    @cached_property
     def verdict(self) -> str:
         members = self._measured.members
         return self.refusal or members.usual_verdict(lambda one: self.contrasts(one.metric.called))
@@ -175,7 +175,7 @@ class BacktestFindings:
     _measured: Measured
     model: str
 
-    @cached
+    @cached_property
     def by_name(self) -> dict[str, Backtest]:
         name_of, found = self._measured.members.name_of, self._measured.backtests
         return {name_of(key.part): one for key, one in found.items() if key.model == self.model}
@@ -184,7 +184,7 @@ class BacktestFindings:
     def is_weighted(self) -> bool:
         return self._measured.members.ranking(Key(self.model)).is_weighted
 
-    @cached
+    @cached_property
     def overall(self) -> tuple[Estimate, int]:
         return hosmer_lemeshow(self.by_name.values())
 

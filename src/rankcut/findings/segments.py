@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from rankcut.api.changes import Changes
@@ -12,7 +13,6 @@ from rankcut.findings.cuts import ShownCut
 from rankcut.findings.measured import Measured
 from rankcut.findings.parts import Comparison
 from rankcut.metrics.measure import measures
-from rankcut.support.caching import cached
 from rankcut.tables.contrasts import Contrast
 from rankcut.tables.drift import Drift
 
@@ -28,19 +28,19 @@ class SegmentFindings:
     def members(self) -> SegmentMembers:
         return segments_in(self._measured.members, "This")
 
-    @cached
+    @cached_property
     def changes(self) -> Changes:
         cut = self._shown.asked if self._shown.is_given else None
         return Changes(self.members, self._reference, cut, self._measured.options, self._drift)
 
-    @cached
+    @cached_property
     def comparison(self) -> Comparison | None:
         """Of the AUC, where there are several segments."""
         if len(self.members.parts) < 2:
             return None
         return Comparison(self._measured, measures("roc_auc", None), self._reference)
 
-    @cached
+    @cached_property
     def gaps(self) -> list[str]:
         """Between groups, at a cut that was given."""
         changes = self.changes
@@ -48,11 +48,11 @@ class SegmentFindings:
             return []
         return gap_texts(self.members, changes.cut, self._reference, self._measured.options)
 
-    @cached
+    @cached_property
     def approvals(self) -> dict[Hashable, Contrast]:
         return {one.first: one for one in self.changes.approvals}
 
-    @cached
+    @cached_property
     def verdicts(self) -> list[str]:
         """Between groups. Periods have their `changes` instead."""
         if self.comparison is None or self.members.are_periods:

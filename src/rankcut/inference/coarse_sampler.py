@@ -80,20 +80,22 @@ class CoarseSampler:
         for ranking, binned in zip(rankings, binned_rankings, strict=True):
             assert isinstance(ranking.design, CountedDesign)
             coarse = ranking.design.coarse
-            self._pieces.append(list(map(_Pieces, ranking.classes, coarse, binned.classes)))
+            self._pieces.append(
+                list(map(_Pieces, ranking.classes, coarse, binned.classes, strict=True))
+            )
             units.append(_of_units(ranking, coarse))
         wide = [one.pooled(np.arange(one.score_range[1] + 1)) for one in units]
         self._wide = UnitSampler(units, wide, rng)
         self._fine = BinSampler([Ranking(one.pooled, other.pooled) for one, other in self._pieces])
 
     def _joined(self, which: int, wide: Ranking, fine: Ranking) -> Ranking:
-        sums = map(_Pieces.by_bin, self._pieces[which], wide.classes, fine.classes)
+        sums = map(_Pieces.by_bin, self._pieces[which], wide.classes, fine.classes, strict=True)
         return as_resamples(self._binned[which], list(sums))
 
     def draw(self, rng: np.random.Generator, size: int) -> list[Ranking]:
         both = self._wide.draw(rng, size), self._fine.draw(rng, size)
-        return list(map(self._joined, range(len(self._binned)), *both))
+        return list(map(self._joined, range(len(self._binned)), *both, strict=True))
 
     def split(self, rng: np.random.Generator, size: int) -> list[Ranking]:
         both = self._wide.split(rng, size), self._fine.split(rng, size)
-        return list(map(self._joined, (0, 0), *both))
+        return list(map(self._joined, (0, 0), *both, strict=True))

@@ -42,7 +42,7 @@ def inflation(
     else:
         draws = resample(
             rankings,
-            list(map(edges_for, rankings, resolved)),
+            list(map(edges_for, rankings, resolved, strict=True)),
             lambda *batches: np.stack(
                 [one.rule.of(batch) for one, batch in zip(resolved, batches, strict=True)], axis=-1
             ),
@@ -102,7 +102,9 @@ def average(
     return Limits(value, "mover", method, se, metric.bounds)
 
 
-def over_segments(values: Array, shares: Array, noise: Array, metric: Metric) -> Limits:
+def over_segments(
+    values: Array, shares: Array, noise: Array, bounds: tuple[float, float]
+) -> Limits:
     """Student's interval for a weighted mean of independent segments, from their spread.
 
     A heavy one draws the mean toward itself, so its residual is the jackknife's, and no less than
@@ -116,10 +118,10 @@ def over_segments(values: Array, shares: Array, noise: Array, metric: Metric) ->
     se = math.sqrt(np.square(np.fmax(np.abs(terms), shares * noise)).sum())
     size = 1 / float(np.square(shares).sum())
     df = math.inf if size > _ENOUGH else corrections.degrees_of_freedom(size, len(values))
-    found = symmetric(value, OVER_SEGMENTS, se, df, metric.bounds)
+    found = symmetric(value, OVER_SEGMENTS, se, df, bounds)
     ends = [
         b if math.isfinite(b) else v
-        for b, v in zip(metric.bounds, (values.min(), values.max()), strict=True)
+        for b, v in zip(bounds, (values.min(), values.max()), strict=True)
     ]
     unmet = ROWS / (len(values) + ROWS)
     found = found.allowing_for_skew(variance.skewness(terms), df)

@@ -33,7 +33,7 @@ def difference(
         singles = limits(first, measure, options), limits(second, measures[1], options)
         return independent_difference(*singles, sizes=(first.n_rows, second.n_rows))
     rankings = measure.subject(first), measure.subject(second)
-    pair = list(map(resolve_measure, both, measures))
+    pair = list(map(resolve_measure, both, measures, strict=True))
     method, value = choose_method(pair[0].rule, options.method), pair[0].value - pair[1].value
     name, bounds = _PAIRED_NAMES.get(method, method), of_difference(measure.metric.bounds)
     if (reason := pair[0].reason or pair[1].reason) or not math.isfinite(value):
@@ -63,7 +63,7 @@ def difference(
     )
     seen = symmetric(value, information.named_with_t(name, first, df), spread.se, df, bounds)
     # Rows that count against one model, or for the other. At a cut, one row can do both.
-    (down, up), (other_down, other_up) = map(_reach_in_a_pair, rankings, pair)
+    (down, up), (other_down, other_up) = map(_reach_in_a_pair, rankings, pair, strict=True)
     if measure.cut is None:
         share = corrections.share_of_unmet(spread.se, spread.apart)
         reach = share * max(down, other_up), share * max(up, other_down)
@@ -84,7 +84,7 @@ def _resampled(
     rankings, pair = rankings[::step], pair[::step]
     return resample(
         rankings,
-        list(map(edges_for, rankings, pair)),
+        list(map(edges_for, rankings, pair, strict=True)),
         lambda one, other: np.stack([pair[0].rule.of(one), pair[1].rule.of(other)], axis=-1),
         options,
         paired=paired,

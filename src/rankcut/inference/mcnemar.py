@@ -80,7 +80,7 @@ class _Melded(Limits):
 
 def paired_rates(rankings: Sequence[Ranking], measures: Sequence[Measure], value: float) -> Limits:
     assert measures[0].metric.cells is not None
-    gaps = np.subtract(*map(_hits, rankings, measures))
+    gaps = np.subtract(*map(_hits, rankings, measures, strict=True))
     gained, lost = float(gaps[gaps > 0].sum()), float(-gaps[gaps < 0].sum())
     cells = sum(measures[0].metric.cells, ())
     rows = sum(

@@ -58,7 +58,7 @@ def for_formulas(rankings: Sequence[Ranking], levels: Levels) -> list[Ranking]:
     if engine and rankings[0].design.has_independent_rows:
         return engine.cells(rankings, _edges(rankings, levels))
     if engine and levels:
-        return list(map(engine.in_blocks, rankings, _edges(rankings, levels)))
+        return list(map(engine.in_blocks, rankings, _edges(rankings, levels), strict=True))
     return list(rankings)
 
 
@@ -66,10 +66,12 @@ def for_resampling(rankings: Sequence[Ranking], levels: Levels) -> list[Ranking]
     found = for_formulas(rankings, levels)
     if not (_engine(rankings) and rankings[0].design.has_independent_rows):
         return found
-    return list(map(_beside_its_cells, rankings, found))
+    return list(map(_beside_its_cells, rankings, found, strict=True))
 
 
 def _beside_its_cells(ranking: Ranking, cells: Ranking) -> Ranking:
     assert isinstance(ranking.design, CountedDesign)
-    coarse = map(Coarse.of, ranking.classes, cells.classes, cells.design.rows, [None, None])
+    coarse = map(
+        Coarse.of, ranking.classes, cells.classes, cells.design.rows, [None, None], strict=True
+    )
     return ranking.drawn_as(replace(ranking.design, coarse=list(coarse)))

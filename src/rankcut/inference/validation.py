@@ -17,10 +17,10 @@ from rankcut.inference.resample import edges_around, resample
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import measure
 from rankcut.metrics.needs import applies
-from rankcut.metrics.registry import BOTH, METRICS
+from rankcut.metrics.registry import BOTH, METRICS, Metric
 from rankcut.metrics.search import best_index, possible
 from rankcut.support import text
-from rankcut.support.results import Estimate, frame
+from rankcut.support.results import Array, Estimate, frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -131,24 +131,26 @@ def validate(ranking: Ranking, cut: Cut, options: IntervalOptions) -> Validation
 
     def choose_and_score(drawn: Ranking, left: Ranking) -> Any:
         if rule.threshold is not None:
-            chosen, counts = np.full(np.shape(drawn.total), threshold), left.counts_at(threshold)
+            chosen = np.full(np.shape(drawn.total), threshold)
+            inside, counts = drawn.counts_at(threshold), left.counts_at(threshold)
         else:
             thresholds = np.concatenate([[math.inf], drawn.placement.steps.thresholds])
             index, found = best_index(drawn.table, rule, possible(drawn, len(thresholds)))
-            chosen, counts = np.where(found, thresholds[index], np.nan), left.table.pick(index)
+            chosen = np.where(found, thresholds[index], np.nan)
+            inside, counts = drawn.table.pick(index), left.table.pick(index)
+        bases = (_base(one.metric, inside) for one in measures)
         scored = counts.tp, counts.fp, counts.positives, counts.negatives, *counts.money.values()
-        return np.stack([chosen, *(one[..., 0] for one in scored)], axis=-1)
+        return np.stack([chosen, *(one[..., 0] for one in (*bases, *scored))], axis=-1)
 
     edges = [edges_around(ranking, threshold)]
     draws = resample([ranking], edges, choose_and_score, options, left_out=True).draws
     reached = draws[~np.isnan(draws[:, 0])]
-    # The counts are pooled first: a rate among the few rows that one resample leaves out is biased.
-    scored = reached[np.isfinite(reached[:, 1:]).all(axis=1), 1:]
-    with np.errstate(invalid="ignore"):
-        tp, fp, positives, negatives, *money = (scored.sum(axis=0) / len(scored))[:, None]
+    bases, scored = np.hsplit(reached[np.isfinite(reached[:, 1:]).all(axis=1), 1:], [len(names)])
     counts = ranking.counts_at(threshold)
-    pooled = Counts(tp, fp, positives, negatives, dict(zip(counts.money, money, strict=True)))
-    expected = [one.of_counts(pooled).item() for one in measures]
+    expected = [
+        one.of_counts(_pooled(scored, base, counts)).item()
+        for one, base in zip(measures, bases.T, strict=True)
+    ]
     levels = scales.quantiles(draws[:, 0], [options.tail, 1 - options.tail]).tolist()
     low, high = map(ranking.scale.threshold, levels[:: -1 if ranking.scale.is_lower else 1])
     se = float(scales.spread(draws[:, 0]))
@@ -161,3 +163,22 @@ def validate(ranking: Ranking, cut: Cut, options: IntervalOptions) -> Validation
         len(reached) / len(draws),
         tuple(cut.limited),
     )
+
+
+def _base(metric: Metric, counts: Counts) -> Array:
+    """What a rate is a share of."""
+    if not metric.cells:
+        return np.ones_like(counts.tp)
+    hits, misses = metric.cells
+    return np.asarray(sum(getattr(counts, cell) for cell in (*hits, *misses)))
+
+
+def _pooled(scored: Array, base: Array, like: Counts) -> Counts:
+    """The mean counts left out, as a rate among the few rows of one resample is biased.
+
+    They are taken per unit of ``base``, so that a resample does not count more for flagging more.
+    """
+    weights = np.divide(1, base, out=np.zeros_like(base), where=base > 0)
+    with np.errstate(invalid="ignore"):
+        tp, fp, positives, negatives, *money = (weights @ scored / weights.sum())[:, None]
+    return Counts(tp, fp, positives, negatives, dict(zip(like.money, money, strict=True)))

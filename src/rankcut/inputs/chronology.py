@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from rankcut.errors import InputError
 
-DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
+type DateOrder = Literal["dmy", "mdy", "ymd"]
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 WHICH_IS_THE_DAY = (
     'which number is the day. Say which with date_order="dmy", "mdy" or "ymd" (--date-order in '

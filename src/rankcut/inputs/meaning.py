@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from rankcut.errors import InputError, LimitError
 from rankcut.support import text
 from rankcut.support.results import Array
 
-Direction: TypeAlias = Literal["higher", "lower"]
-Directions: TypeAlias = Direction | Mapping[str, Direction]
-Logits: TypeAlias = bool | Mapping[str, bool]
-Grades: TypeAlias = Sequence[Any] | Mapping[str, Sequence[Any]] | None
-Names: TypeAlias = Sequence[str] | None
+type Direction = Literal["higher", "lower"]
+type Directions = Direction | Mapping[str, Direction]
+type Logits = bool | Mapping[str, bool]
+type Grades = Sequence[Any] | Mapping[str, Sequence[Any]] | None
+type Names = Sequence[str] | None
 
 MAX_GRADES = 1000
 _ROWS_CHECKED = 200

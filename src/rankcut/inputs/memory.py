@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress, count
 
 import numpy as np
@@ -15,7 +16,6 @@ from rankcut.core.stack import Stack
 from rankcut.inputs.request import Dataset, LeftOut, SegmentRankings
 from rankcut.inputs.rows import Dropped, Rows
 from rankcut.inputs.segments import SegmentCodes
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 
@@ -66,7 +66,7 @@ class SegmentedRows(Mapping[Hashable, SegmentRankings]):
         """Under new names and in their order, given where each stands now."""
         return replace(self, names=list(positions), codes=self.codes.take([*positions.values()]))
 
-    @cached
+    @cached_property
     def _positions(self) -> dict[Hashable, int]:
         return dict(zip(self.names, count()))
 

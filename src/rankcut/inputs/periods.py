@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from rankcut.inputs.spans import NotDatesError, Span
 from rankcut.support import text
 from rankcut.support.results import Array
 
-Every: TypeAlias = Literal["day", "week", "month", "quarter", "year"]
-Read = TypeVar("Read")
-Name = TypeVar("Name", bound=Hashable)
+type Every = Literal["day", "week", "month", "quarter", "year"]
 
 EVERY = ("day", "week", "month", "quarter", "year")
 # More distinct values than this, without their times of day, are not dates.
@@ -27,7 +25,7 @@ _MISSING = frozenset(
 )
 
 
-class Dated(NamedTuple, Generic[Read]):
+class Dated[Read](NamedTuple):
     """A source's periods for one column, and whether its dates were written as plain numbers."""
 
     periods: Read
@@ -86,7 +84,7 @@ def _period_of(span: Span, every: str) -> str | None:
     return name if name == period_name(span.last, every) else None
 
 
-def first_dated(
+def first_dated[Name: Hashable, Read](
     candidates: Iterable[Name], read: Callable[[Name], Dated[Read]]
 ) -> tuple[Name, Read]:
     """The column that ``every`` is for. Plain numbers come last, as they may be anything."""

@@ -38,9 +38,14 @@ class TooManySegmentsError(LimitError):
 
 
 def too_many_segments(titles: Iterable[str], most: int) -> TooManySegmentsError:
-    more = f" rk.segments takes {MAX_SEGMENTS:,} for metric() and average(), if the rows fit."
+    more = (
+        f" rk.segments takes {MAX_SEGMENTS:,} for metric() and average() if the rows fit in "
+        "memory: load them, or for a file raise memory_limit."
+    )
+    first, *others = titles
+    named = " crossed with ".join([first, *(title[:1].lower() + title[1:] for title in others)])
     return TooManySegmentsError(
-        f"{' crossed with '.join(titles)} has more than {most:,} distinct values, the "
+        f"{named} has more than {most:,} distinct values, the "
         f"limit for segments. If it holds dates, {GROUP_DATES}. If it identifies a customer or a "
         f"patient, pass it as the cluster.{more * (most < MAX_SEGMENTS)}"
     )

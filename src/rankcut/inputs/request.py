@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Real
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from rankcut.core.ranking import Ranking
 from rankcut.core.scale import ScoreScale
@@ -14,9 +15,8 @@ from rankcut.inputs.chronology import DATE_ORDERS, DateOrder
 from rankcut.inputs.meaning import Meaning
 from rankcut.inputs.periods import EVERY, Every
 from rankcut.support import text
-from rankcut.support.caching import cached
 
-NanPolicy: TypeAlias = Literal["raise", "omit"]
+type NanPolicy = Literal["raise", "omit"]
 
 MAX_MODELS = 100
 MAX_SEGMENTS = 10_000_000
@@ -132,7 +132,7 @@ class Request:
         """How many scores must keep track of each other's rows."""
         return 1 if self.is_drift else len(self.scores)
 
-    @cached
+    @cached_property
     def scales(self) -> dict[str, ScoreScale]:
         """By model. A source may add grades that a column declares itself."""
         return self.meaning.scales(self.scores)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from rankcut.errors import InputError
@@ -13,7 +14,6 @@ from rankcut.inputs.refusals import GROUP_DATES
 from rankcut.inputs.request import MAX_LISTED, MISSING_SEGMENT, Dataset, Request
 from rankcut.inputs.timeline import Timeline, are_moments, timeline_of
 from rankcut.support import text
-from rankcut.support.caching import cached
 
 _MIDNIGHT = re.compile(r"[ T]00:00:00(\.0+)?$")
 _MOST_MOMENTS = 100
@@ -89,7 +89,7 @@ class Segmentation:
 
     # Time
 
-    @cached
+    @cached_property
     def timeline(self) -> Timeline | None:
         """That of the first column which holds times, unless the segments are too many to list."""
         for axis, column in enumerate(self.by if len(self.parts) <= MAX_LISTED else ()):
@@ -122,7 +122,7 @@ class Segmentation:
     def period_of(self, part: Hashable) -> Any:
         return self._values(part)[self.timeline.axis if self.timeline else 0]
 
-    @cached
+    @cached_property
     def series(self) -> dict[str, list[Hashable]]:
         """Each group's segments in time order, under the group's name, if there is a time."""
         if self.timeline is None:
@@ -143,7 +143,7 @@ class Segmentation:
 
     # Finding segments
 
-    @cached
+    @cached_property
     def _by_name(self) -> dict[Hashable, list[Hashable]]:
         """The segments under each name. Those of a whole segment win over a column's value."""
         found: dict[Hashable, list[Hashable]] = {}
@@ -161,7 +161,10 @@ class Segmentation:
         if isinstance(name, Several):
             return name
         if not (found := self._matching(name)):
-            known = text.listing(map(self.name_of, self.parts))
+            known = text.listing(
+                part if type(part) is type(name) is int else self.name_of(part)
+                for part in self.parts
+            )
             hint = (
                 " A stretch of time must hold whole periods, and run from the earlier to the later."
             )
@@ -225,7 +228,7 @@ class Segmentation:
         more = f" and {len(parts) - _MOST_NAMED:,} more" * (len(parts) > _MOST_NAMED)
         return given or " + ".join(map(self.name_of, parts[:_MOST_NAMED])) + more
 
-    @cached
+    @cached_property
     def peers(self) -> list[list[Hashable]]:
         """The segments that stand side by side: all of them, or the groups of each period."""
         if len(self.series) < 2:

@@ -144,7 +144,7 @@ def segment_names(
         {value: place for place, value in enumerate(_in_order({*values}, column, date_order))}
         for values, column in zip(zip(*distinct, strict=True), by, strict=True)
     ]
-    distinct.sort(key=lambda values: [*map(dict.__getitem__, places, values)])
+    distinct.sort(key=lambda values: [*map(dict.__getitem__, places, values, strict=True)])
     names = ([MISSING_SEGMENT if v is None else v for v in values] for values in distinct)
     return {v: tuple(n) if len(by) > 1 else n[0] for v, n in zip(distinct, names, strict=True)}
 

@@ -37,7 +37,12 @@ def timeline_of(
     are_numbers = all(map(spans.is_number, reduced))
     with suppress(InputError):
         first, *others = spans.readings(reduced, date_order, column)
-        if is_sure or is_named or not are_numbers or all(map(_shows_its_year, reduced, first)):
+        if (
+            is_sure
+            or is_named
+            or not are_numbers
+            or all(map(_shows_its_year, reduced, first, strict=True))
+        ):
             if any(other != first for other in others):
                 return Timeline(axis, _in_order(values, axis, date_order), {})
             days = dict(zip(values, first, strict=True))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from numbers import Real
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from rankcut.errors import InputError
 from rankcut.metrics.registry import METRICS, Metric, did_you_mean
@@ -247,7 +247,7 @@ def _check_number(name: str, value: Any) -> None:
         raise InputError(f"{name} is a share from 0 to 1 (0.05 for 5%), not {value}.")
 
 
-At: TypeAlias = Cut | Chosen | float | str | Mapping[Any, Chosen | float | str]
+type At = Cut | Chosen | float | str | Mapping[Any, Chosen | float | str]
 
 
 def as_cut(at: At | None, **arguments: Any) -> Cut:

@@ -56,4 +56,4 @@ def absent_class(metric: Metric, ranking: Ranking) -> str | None:
 def lacks_a_class(metric: Metric, batch: Ranking) -> Array:
     """As `absent_class`, for each of a batch."""
     needed = (part for name, part in zip(BOTH, batch.classes, strict=True) if name in metric.needs)
-    return np.any([np.zeros(len(batch.total), bool), *(part.total == 0 for part in needed)], axis=0)  # type: ignore[no-any-return]
+    return np.any([np.zeros(len(batch.total), bool), *(part.total == 0 for part in needed)], axis=0)

@@ -40,7 +40,9 @@ def _fitted_rows(ranking: Ranking) -> Ranking:
 
 @memoized
 def _without_certain(ranking: Ranking) -> Ranking:
-    positive, negative = map(ClassScores.between, ranking.classes, uncertain_entries(ranking))
+    positive, negative = map(
+        ClassScores.between, ranking.classes, uncertain_entries(ranking), strict=True
+    )
     return Ranking(
         positive,
         negative,
@@ -63,7 +65,7 @@ def _fitted(logits: Array, coefficients: Array) -> Array:
     with np.errstate(over="ignore"):
         np.exp(odds_against, out=odds_against)
     odds_against += 1
-    return np.reciprocal(odds_against, out=odds_against)  # type: ignore[no-any-return]
+    return np.reciprocal(odds_against, out=odds_against)
 
 
 def _moments(ranking: Ranking, coefficients: Array) -> Array:
@@ -86,7 +88,7 @@ def _moments(ranking: Ranking, coefficients: Array) -> Array:
         )
 
     pieces = [(side, b) for side in (0, 1) for b in spans(len(every_logit[side]), _BLOCK)]
-    return np.sum(list(each(add_up, pieces, sum(map(len, every_logit)))), axis=0)  # type: ignore[no-any-return]
+    return np.sum(list(each(add_up, pieces, sum(map(len, every_logit)))), axis=0)
 
 
 def _newton(ranking: Ranking, start: Array, free_slope: bool, last_step: float = 1e-7) -> Fit:

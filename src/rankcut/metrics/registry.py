@@ -6,16 +6,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal
 
 from rankcut.errors import InputError
 from rankcut.support import text
 from rankcut.support.results import Array
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Need: TypeAlias = Literal["positives", "negatives", "probability", "cut", "payoff"]
+type Need = Literal["positives", "negatives", "probability", "cut", "payoff"]
 # The derivative of a metric by the weight of each positive entry and of each negative entry.
-Influence: TypeAlias = tuple[Array, Array]
+type Influence = tuple[Array, Array]
 
 BOTH: tuple[Need, ...] = ("positives", "negatives")
 UNBOUNDED = (-math.inf, math.inf)
@@ -98,7 +97,9 @@ CELLS = ("tp", "fp", "fn", "tn")
 METRICS: dict[str, Metric] = {}
 
 
-def metric(label: str, **traits: Any) -> Callable[[Function], Function]:
+def metric[Function: Callable[..., Any]](
+    label: str, **traits: Any
+) -> Callable[[Function], Function]:
     """Register the decorated function under its own name."""
 
     def register(function: Function) -> Function:

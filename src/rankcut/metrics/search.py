@@ -142,7 +142,9 @@ def _candidates(ranking: Ranking, cut: Cut) -> tuple[Array, Counts]:
     if _is_best_at_a_corner(ranking, cut):
         below = ranking.placement.negatives_below
         corners = run_starts(below)[::-1]
-        entries = map(np.append, map(len, ranking.classes), (corners, below.take(corners)))
+        entries = map(
+            np.append, map(len, ranking.classes), (corners, below.take(corners)), strict=True
+        )
         return ranking.positive.scores.take(corners), ranking.counts_from(*entries)
     if cut.aim.name != "share":
         return ranking.placement.steps.thresholds, ranking.table

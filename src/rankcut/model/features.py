@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from rankcut.errors import InputError
 from rankcut.inputs import columns
 from rankcut.inputs.tensors import on_host
 from rankcut.support import text
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 _OTHER_VALUE_BYTES = 16
@@ -114,7 +114,7 @@ class _Sparse(Features):
         starts = kept.searchsorted(whole.indptr).astype(whole.indptr.dtype)
         return type(whole)((whole.data.take(kept), whole.indices.take(kept), starts), whole.shape)
 
-    @cached
+    @cached_property
     def by_column(self) -> Any:
         return self.native.tocsc()
 

@@ -38,7 +38,7 @@ def refusing_as(problem: str, way_out: str = "") -> Iterator[None]:
     """Turn whatever a library raises into a `ModelError` of one line that quotes it."""
     try:
         yield
-    except (MemoryError, Warning):
+    except MemoryError, Warning:
         raise
     except Exception as error:
         cause = (error.__cause__ or error) if isinstance(error, ModelError) else error

@@ -166,7 +166,9 @@ def _group_values(reader: ColumnReader, argument: Any, role: str) -> Array:
     column, name = reader.column(argument, role)
     codes, values = columns.categories(column)
     if role == "groups" and (missing := codes < 0).any():
-        raise InputError(f"{name} has {text.plural(missing.sum(), 'missing value')}. Fill them in.")
+        raise InputError(
+            f"{name} has {text.plural(int(missing.sum()), 'missing value')}. Fill them in."
+        )
     is_plain = all(isinstance(value, int | float | str) for value in values)
     return np.array(values if is_plain else [str(value) for value in values]).take(codes)
 

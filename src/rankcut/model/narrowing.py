@@ -1,7 +1,7 @@
 """Give a model only some columns of X, so that each of its parameters keeps its meaning."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,6 @@ from rankcut.model.features import Features, features_of
 from rankcut.model.fitting import is_estimator, refusing_as, takes_pairs, unfitted_copy
 from rankcut.model.folds import Folds
 from rankcut.model.prediction import Predictor
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 
@@ -62,7 +61,7 @@ class Narrowing:
             part = features_of(part.mixed(everyone, donors, dropped[giver_of == index]))
         return part.take(everyone[: len(rows)])
 
-    @cached
+    @cached_property
     def _first_present(self) -> Array:
         """A missing constant will not do: an imputer would drop its column."""
         return np.array([self._table.first_present(i) for i in range(self._table.n_columns)])

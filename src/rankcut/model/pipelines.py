@@ -1,6 +1,5 @@
 """See inside pipelines: their steps, and which input column each encoded column comes from."""
 
-from collections import UserList
 from typing import Any
 
 import numpy as np
@@ -109,8 +108,6 @@ def _side_by_side(transformer: Any, width: int) -> Array | None:
         place = transformer.output_indices_[name]
         if place.start == place.stop:
             continue
-        if isinstance(selection, UserList):  # scikit-learn 1.6's remainder warns when read
-            selection = selection.data
         taken = np.ravel(_safe_indexing(positions, selection, axis=1))
         found = _in_turn([step], taken)
         if found is None or len(found) != place.stop - place.start:

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 from rankcut.errors import InputError
 from rankcut.support.threads import pool_size
 
-Map: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+type Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 def worker_count(n_jobs: int | None, default: int) -> int:

@@ -6,7 +6,7 @@ are then swapped.
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec, TypeAlias
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -21,8 +21,7 @@ from matplotlib.text import Text
 
 from rankcut.plot import style
 
-Arguments = ParamSpec("Arguments")
-Swaps: TypeAlias = dict[str, Any]
+type Swaps = dict[str, Any]
 
 # WCAG's least contrast for small text.
 _READABLE = 4.5
@@ -97,7 +96,7 @@ def _users_own(ax: Axes) -> set[Artist]:
     return {artist for one in others for artist in one.findobj()}
 
 
-def suits_background(chart: Callable[Arguments, Axes]) -> Callable[Arguments, Axes]:
+def suits_background[**Arguments](chart: Callable[Arguments, Axes]) -> Callable[Arguments, Axes]:
     """Let a chart take its colours from the figure of the axes that it is given."""
 
     @wraps(chart)

@@ -23,7 +23,7 @@ BOLD = 1.14
 def _has_glyph(path: str, character: str) -> bool:
     try:
         return bool(font_manager.get_font(path).get_char_index(ord(character)))
-    except (OSError, RuntimeError):  # matplotlib's list of fonts can outlive the files
+    except OSError, RuntimeError:  # matplotlib's list of fonts can outlive the files
         return False
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
@@ -43,7 +43,7 @@ _MARGIN = 24
 _WIDTH = 380
 _MOST_DRIFTS = 6
 _PICTURE = (420, 320)
-_NewFigure: TypeAlias = Callable[[tuple[float, float]], Figure]
+type _NewFigure = Callable[[tuple[float, float]], Figure]
 
 
 class _Sentence(NamedTuple):

@@ -1,6 +1,6 @@
 """What a plot is given, as a list of series, and the figures that it asks of each."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from rankcut.api.collection import Collection, members_of
 from rankcut.api.evaluation import Evaluation
@@ -16,8 +16,8 @@ from rankcut.metrics.registry import METRICS
 from rankcut.plot.style import COLOURS
 from rankcut.support import text
 
-Result: TypeAlias = Evaluation | Collection | Measured
-At: TypeAlias = cuts.At | None
+type Result = Evaluation | Collection | Measured
+type At = cuts.At | None
 
 MOST_SERIES = len(COLOURS)
 MOST_FOLDS = 25

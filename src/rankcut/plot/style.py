@@ -1,11 +1,11 @@
 """Colours, line styles and type sizes. Nothing here is set globally."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from matplotlib.lines import Line2D
 
 # Keyword arguments that say how an artist looks.
-Look: TypeAlias = dict[str, Any]
+type Look = dict[str, Any]
 
 # Okabe and Ito's colour-blind-safe blue and vermilion.
 POSITIVE = "#0072B2"

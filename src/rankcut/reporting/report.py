@@ -4,6 +4,7 @@ import html
 import json
 import os
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,6 @@ from rankcut.findings.gate import Outcome
 from rankcut.metrics.cut import At, as_cut
 from rankcut.reporting.as_markdown import as_markdown
 from rankcut.reporting.subjects import OfClasses, OfModels, Subject
-from rankcut.support.caching import cached
 from rankcut.support.output import suffix_among, write_whole
 from rankcut.support.results import Frozen, Seed
 
@@ -50,7 +50,7 @@ class Report(Frozen):
         self._hold(_subject=subject, _outcomes=[])
         self._hold(_outcomes=self.require(*requirements))
 
-    @cached
+    @cached_property
     def html(self) -> str:
         """The whole page, which needs no network."""
         return self._subject.page()

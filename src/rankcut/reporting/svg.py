@@ -33,7 +33,7 @@ def _is_bold(font: FontProperties) -> bool:
 
 
 def _is_line(path: Path) -> bool:
-    return path.codes is None or bool(np.max(path.codes) <= Path.LINETO)
+    return path.codes is None or bool(np.asarray(path.codes).max() <= Path.LINETO)
 
 
 def _paint(what: str, colour: Any, gc: GraphicsContextBase) -> str:

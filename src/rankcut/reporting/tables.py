@@ -80,7 +80,7 @@ def metrics(findings: Findings) -> Listing:
 
 
 def _estimates(table: Mapping[str, Any], value: str, low: str, high: str) -> list[Estimate]:
-    return list(map(Estimate, table[value], table[low], table[high]))
+    return list(map(Estimate, table[value], table[low], table[high], strict=True))
 
 
 def _counts(names: Iterable[str], table: Table, is_weighted: bool) -> list[ListedColumn]:

@@ -4,15 +4,12 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 _QUIET_SECONDS = 1.0
 _bar_is_free = threading.Lock()
 
 
-def tracked(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
+def tracked[Item](items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
     """Yield ``items``, drawing a bar once they have taken a second. Inner loops draw none."""
     remaining = iter(items)
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import FrozenInstanceError, dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
-Array: TypeAlias = NDArray[Any]
-Seed: TypeAlias = "int | np.random.Generator | None"
+type Array = NDArray[Any]
+type Seed = int | np.random.Generator | None
 # Columns by name. Tables stay in this form inside, so that the command never imports pandas.
-Table: TypeAlias = dict[str, Any]
+type Table = dict[str, Any]
 
 
 class Frozen:

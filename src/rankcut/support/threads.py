@@ -4,13 +4,11 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_WORKERS = 8
 # Below this many elements, handing work to a thread costs more than it saves.
@@ -37,7 +35,7 @@ def _pool(process_id: int, size: int) -> "ThreadPoolExecutor":
     return ThreadPoolExecutor(size, thread_name_prefix=_PREFIX)
 
 
-def each(
+def each[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], size: int = WORTH_A_THREAD
 ) -> Iterator[Result]:
     """Map in order, on threads when ``size`` elements make that pay."""

@@ -65,7 +65,7 @@ def shares_grid(grid: Any, name: str, *, from_zero: bool = False) -> Array:
     else:
         try:
             shares = np.unique(np.asarray(grid, float))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             shares = np.empty(0)
     if (
         not len(shares)

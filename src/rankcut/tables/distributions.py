@@ -97,7 +97,7 @@ def bins_for(rankings: Sequence[Ranking], bins: Any) -> HistogramBins:
         return automatic_bins(rankings, None if bins is None else int(bins))
     try:
         edges = np.unique(np.asarray(bins, float))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         edges = np.empty(0)
     if not 2 <= len(edges) <= MAX_GRID or not np.isfinite(edges).all():
         raise InputError(

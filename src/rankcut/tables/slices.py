@@ -101,7 +101,9 @@ def _fingerprints(rows: Rows) -> Array:
         values if len(values) == len(found) else values[rows.kept]
         for values, _ in rows.features.values()
     )
-    for values in (*rows.scores.values(), *rows.sums.values(), *features):
+    with np.errstate(over="ignore"):  # a model's last digits differ from machine to machine
+        scores = [values.astype(np.float32) for values in rows.scores.values()]
+    for values in (*scores, *rows.sums.values(), *features):
         found ^= np.add(values, 0.0, dtype=np.float64).view(np.uint64)
         found *= np.uint64(0x9E3779B97F4A7C15)
         found ^= found >> np.uint64(29)

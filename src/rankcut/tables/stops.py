@@ -66,14 +66,14 @@ def metrics_at(ranking: Ranking, thresholds: Array, names: Iterable[str]) -> Tab
     return {"threshold": ranking.scale.mirrored(np.concatenate([[np.inf], thresholds])), **table}
 
 
-class Request(NamedTuple):
+class RoundValues(NamedTuple):
     """Round values of one kind, and for each the row of the ranking's table that answers it."""
 
     values: Array
     rows: Array
 
 
-class Selection(NamedTuple):
+class ChosenStops(NamedTuple):
     """``rows`` of the ranking's table, rising from flagging nobody, and the requests they answer.
 
     The requests are named ``threshold``, ``rows``, and in percent ``share``, ``precision`` and
@@ -81,7 +81,7 @@ class Selection(NamedTuple):
     """
 
     rows: Array
-    requests: dict[str, Request]
+    requests: dict[str, RoundValues]
 
 
 def _multiples(digits: Iterable[float], powers: Iterable[int]) -> Array:
@@ -97,7 +97,7 @@ def row_of(ranking: Ranking, level: Any) -> int:
     return 0 if lowest is None else bisect_left(every, True, key=lambda score: score < lowest)
 
 
-def _round_thresholds(ranking: Ranking, detail: Detail) -> Request:
+def _round_thresholds(ranking: Ranking, detail: Detail) -> RoundValues:
     """Even steps across the scores, and finer ones towards 0 and, for probabilities, 1."""
     low, high = automatic_bins([ranking], 100).edges[[0, -1]].tolist()
     is_share = ranking.is_probability and not ranking.scale.is_logit
@@ -115,26 +115,26 @@ def _round_thresholds(ranking: Ranking, detail: Detail) -> Request:
     ends = sorted(map(ranking.scale.mirrored, ranking.score_range))
     values = values[(values >= ends[0]) & (values <= ends[1])]
     rows = [row_of(ranking, ranking.scale.mirrored(one)) for one in values.tolist()]
-    return Request(values, np.array(rows, int))
+    return RoundValues(values, np.array(rows, int))
 
 
 def _within(ranking: Ranking, ceilings: Array) -> Array:
     return ranking.table.flagged.searchsorted(ceilings * (1 + _SLACK), "right") - 1
 
 
-def _round_volumes(ranking: Ranking, detail: Detail) -> dict[str, Request]:
+def _round_volumes(ranking: Ranking, detail: Detail) -> dict[str, RoundValues]:
     """What ``top=`` and ``top_n=`` choose, dense near the top."""
     tiny = _multiples(detail.shares, range(-6, 0))
     percents = np.union1d(np.append(tiny, _multiples(detail.tenths, [-1])), np.arange(101))
     counts = _multiples(detail.counts, range(math.ceil(math.log10(max(ranking.total, 1)))))
     counts = counts[counts % 1 == 0]
     return {
-        "share": Request(percents, _within(ranking, percents / 100 * ranking.total)),
-        "rows": Request(counts, _within(ranking, counts)),
+        "share": RoundValues(percents, _within(ranking, percents / 100 * ranking.total)),
+        "rows": RoundValues(counts, _within(ranking, counts)),
     }
 
 
-def _round_rates(ranking: Ranking, detail: Detail) -> dict[str, Request]:
+def _round_rates(ranking: Ranking, detail: Detail) -> dict[str, RoundValues]:
     """What ``min_precision=`` and ``min_recall=`` choose."""
     table = ranking.table
     rising = np.flatnonzero(table.tp[1:] > table.tp[:-1]) + 1
@@ -152,20 +152,20 @@ def _round_rates(ranking: Ranking, detail: Detail) -> dict[str, Request]:
     by_precision = (-precision).searchsorted(-reachable / 100 * (1 - _SLACK), "right") - 1
     by_recall = table.tp[front].searchsorted(percents / 100 * (1 - _SLACK) * ranking.positive.total)
     return {
-        "precision": Request(reachable, front.take(by_precision, mode="clip")),
-        "recall": Request(percents, front.take(by_recall, mode="clip")),
+        "precision": RoundValues(reachable, front.take(by_precision, mode="clip")),
+        "recall": RoundValues(percents, front.take(by_recall, mode="clip")),
     }
 
 
-def select_stops(ranking: Ranking, detail: Detail, including: Iterable[int]) -> Selection:
+def select_stops(ranking: Ranking, detail: Detail, including: Iterable[int]) -> ChosenStops:
     """Every row of the ranking's table, or else those that round requests choose."""
     last = len(ranking.placement.steps.thresholds)
     if last <= detail.all_up_to:
-        return Selection(np.arange(last + 1), {})
+        return ChosenStops(np.arange(last + 1), {})
     requests = {
         "threshold": _round_thresholds(ranking, detail),
         **_round_volumes(ranking, detail),
         **_round_rates(ranking, detail),
     }
     rows = [np.array([0, 1, last, *including]), *(one.rows for one in requests.values())]
-    return Selection(np.unique(np.concatenate(rows)), requests)
+    return ChosenStops(np.unique(np.concatenate(rows)), requests)

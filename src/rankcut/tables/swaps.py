@@ -42,7 +42,7 @@ def swap_table(
     if each_row:
         first.design.positions("Listing each row")
     first, second = by_row((first, second), edges)
-    one, other = map(_flags_at_volume, (first, second), (volume, volume), edges)
+    one, other = map(_flags_at_volume, (first, second), (volume, volume), edges, strict=True)
     groups = {
         f"only {names[0]}": one * (1 - other),
         f"only {names[1]}": (1 - one) * other,
@@ -74,7 +74,7 @@ def swap_table(
 
 def agreement_table(names: tuple[str, str], rankings: list[Ranking], cuts: list[Cut]) -> Table:
     """For each class, the rows that both flag, that only one does, and that neither does."""
-    levels = list(map(level_of, rankings, cuts))
+    levels = list(map(level_of, rankings, cuts, strict=True))
     rankings = by_row(rankings, levels)
     first, second = (
         _by_row(r, [np.arange(len(p)) >= p.first_flagged(level) for p in r.classes])

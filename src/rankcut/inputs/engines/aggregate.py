@@ -4,8 +4,11 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 import narwhals.stable.v2 as nw
+import numpy as np
 
 from rankcut.core.counted import CountedDesign, Place
+from rankcut.core.grid import GridBins
+from rankcut.core.gridded import ranges_in
 from rankcut.core.ranking import Ranking
 from rankcut.inputs.columns import position_of
 from rankcut.inputs.engines.backends import Backend
@@ -52,8 +55,14 @@ def aggregate(source: Source, found: Survey, budget: Budget) -> Dataset:
         blocks = Blocks(source, found.frame, sizes, share)
     engine = Recounter(Table(source, found.used, codes, blocks))
 
-    def rankings(model: str, rows: Counted, *, is_paired: bool) -> dict[int, Ranking]:
+    def rankings(
+        model: str, rows: Counted, *, is_paired: bool, labelled: Ranking | None = None
+    ) -> dict[int, Ranking]:
+        if model in found.scored:  # so that the two grids are of one kind, and nest
+            rows = rows._replace(score_range=found.scored[model].score_range)
         counted = Counter(source, rows, codes, share).rankings()
+        if labelled and labelled.grid:
+            counted = _splitting_none_of(labelled.grid, counted)
         designs = blocks.designs(rows, counted, codes) if blocks else {}
         for code, ranking in counted.items():
             ranking.on(source.scales[model]).design = designs.get(code, ranking.design)
@@ -65,8 +74,11 @@ def aggregate(source: Source, found: Survey, budget: Budget) -> Dataset:
 
     is_paired = source.request.n_paired > 1
     used = {model: rankings(model, rows, is_paired=is_paired) for model, rows in found.used.items()}
-    scored = {model: rankings(model, rows, is_paired=False) for model, rows in found.scored.items()}
     overall = {model: own[OVERALL] for model, own in used.items()}
+    scored = {
+        model: rankings(model, rows, is_paired=False, labelled=overall[model])
+        for model, rows in found.scored.items()
+    }
     left_out: dict[int, list[LeftOut]] = {code: [] for code in codes.values()}
     for key, code in codes.items():
         left_out[code].append(found.left_out[key])
@@ -79,6 +91,16 @@ def aggregate(source: Source, found: Survey, budget: Budget) -> Dataset:
         if one.left_out.omitted or code in next(iter(used.values())):
             segments[name] = one
     return Dataset(overall, segments, found.labels, LeftOut.total(found.left_out.values()))
+
+
+def _splitting_none_of(bins: GridBins, scored: dict[int, Ranking]) -> dict[int, Ranking]:
+    """A cut by volume is chosen on every score, and must count the labelled rows exactly too."""
+    ends = zip(bins, ranges_in(scored[OVERALL]), strict=True)
+    wider = GridBins.covering(*map(np.concatenate, ends))
+    return {
+        code: Ranking(wider.round_down(one.positive), wider.round_down(one.negative), grid=wider)
+        for code, one in scored.items()
+    }
 
 
 def _names(source: Source, found: Iterable[Values]) -> dict[Values, Hashable]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -17,8 +17,6 @@ from rankcut.inputs.engines.source import SEGMENT, Source
 from rankcut.inputs.engines.survey import Counted
 from rankcut.inputs.engines.totals import Totals, totals_of
 from rankcut.support.results import Array
-
-Found = TypeVar("Found")
 
 _MOST_KEPT = 8
 
@@ -50,7 +48,7 @@ class Recounter:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"table": None}
 
-    def _asked(self, question: Hashable, query: Callable[[Table], Found]) -> Found:
+    def _asked[Found](self, question: Hashable, query: Callable[[Table], Found]) -> Found:
         if question in self._kept:
             return self._kept[question]  # type: ignore[no-any-return]
         if self.table is None:

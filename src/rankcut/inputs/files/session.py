@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import duckdb
 
@@ -11,8 +11,6 @@ from rankcut.inputs.engines.budget import Budget
 from rankcut.inputs.files.scratch import Scratch
 from rankcut.support.progress import tracked
 from rankcut.support.threads import thread_limit
-
-Result = TypeVar("Result")
 
 _BYTES_PER_THREAD = 48 * 10**6
 _POLL_SECONDS = 0.05
@@ -27,7 +25,7 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
-class _Worker(Generic[Result]):
+class _Worker[Result]:
     """A query on a thread. It is never joined: an interrupted join can take it for ended."""
 
     def __init__(self, query: Callable[[], Result]) -> None:
@@ -76,7 +74,7 @@ class Session:
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return self.run(lambda: self.connection.sql(query).fetchall(), "Checking")
 
-    def run(self, query: Callable[[], Result], description: str) -> Result:
+    def run[Result](self, query: Callable[[], Result], description: str) -> Result:
         """Run a query on a thread, so that this one can draw its progress and take signals.
 
         Every query must run this way: on the main thread DuckDB swallows what a signal raises.
@@ -106,7 +104,7 @@ def _despite_interrupts(tidy: Callable[[], None]) -> None:
     """Finish tidying up, even if Ctrl-C is pressed meanwhile."""
     try:
         tidy()
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         _despite_interrupts(tidy)
         raise
 

@@ -5,7 +5,6 @@ import io
 import os
 import select
 import shutil
-import sys
 from collections.abc import Generator
 from pathlib import Path
 from typing import IO, Any
@@ -22,7 +21,7 @@ _CODECS = {
     b"\x1f\x8b": "gzip",
     **{b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)},
     b"\xfd7zXZ\x00": "lzma",
-    b"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
+    b"\x28\xb5\x2f\xfd": "compression.zstd",
 }
 
 

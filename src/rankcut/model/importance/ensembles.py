@@ -61,7 +61,7 @@ def read_ensemble(predictor: Predictor) -> Ensemble | None:
     )
     try:
         found = reader and reader(model)
-    except (AttributeError, LookupError, ValueError):  # a library may change how it keeps trees
+    except AttributeError, LookupError, ValueError:  # a library may change how it keeps trees
         return None
     if not found:
         return None

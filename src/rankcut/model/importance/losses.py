@@ -7,7 +7,7 @@ away. Its influence on the importance is the sum over both.
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ _RESAMPLES = 300
 # errs on the wide side.
 _MOST_HELD, _MOST_HELD_SCORES = 5, 500_000
 
-Link: TypeAlias = Callable[[Array], Array]
+type Link = Callable[[Array], Array]
 
 
 class Loss(NamedTuple):

@@ -217,7 +217,7 @@ def scored_rows(
             raise refusals.missing_values("The model's output", int(missing.sum()), where)
         if missing.all():
             raise refusals.no_rows()
-        rows = rows._replace(left_out=LeftOut.total([rows.left_out, (0, missing.sum(), 0)]))
+        rows = rows._replace(left_out=LeftOut.total([rows.left_out, (0, int(missing.sum()), 0)]))
         return scored_rows(by_method.values(), table, rows.take(np.flatnonzero(~missing)), "raise")
     if not np.array_equal(kept, np.arange(table.n_rows)):
         table = features_of(table.take(kept))

@@ -1,6 +1,7 @@
 """Check a shortcut on shuffled rows, which can reach parts of a model that real rows never do."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from rankcut.model.features import Features, features_of
 from rankcut.model.importance.plain import BATCH_BYTES, agree
 from rankcut.model.prediction import Predictor
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 _FEWEST_ROWS, _MOST_ROWS = 16, 256
@@ -26,7 +26,7 @@ class Probe:
     def _batch(self, table: Features, shifts: Array) -> Any:
         return features_of(table.take(self._rows)).rolled(shifts)
 
-    @cached
+    @cached_property
     def _expected(self) -> Array:
         return self._predictor(self._batch(self._table, self._shifts))
 

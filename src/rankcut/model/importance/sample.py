@@ -1,6 +1,7 @@
 """The rows that importance is measured on, and the shuffles that are made of them."""
 
 from dataclasses import replace
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -12,7 +13,6 @@ from rankcut.core.scores import COUNT, WEIGHT
 from rankcut.errors import InputError
 from rankcut.inputs.rows import Rows
 from rankcut.model.truth import check_repeated, uncounted
-from rankcut.support.caching import cached
 from rankcut.support.results import Array
 
 _MOST_BLOCKS = 512
@@ -78,7 +78,7 @@ class Sample:
             return found
         return Ranking(*found.classes, replace(found.design, fixed_prevalence=True))
 
-    @cached
+    @cached_property
     def _blocks(self) -> Array:
         """Rows, or whole clusters, put at random in few enough blocks to resample quickly."""
         units = self._positions if self.clusters is None else self.clusters

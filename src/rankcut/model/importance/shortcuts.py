@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from rankcut.support.results import Array
 # With fewer rows times trees times shuffles, asking the model beats compiling the tree walk.
 WORTH_COMPILING = 20_000_000
 
-Shortcut: TypeAlias = Callable[[Features], Shuffler | None]
+type Shortcut = Callable[[Features], Shuffler | None]
 
 
 def choose_shuffler(

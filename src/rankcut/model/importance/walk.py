@@ -8,15 +8,13 @@ Indexes are unsigned throughout, because numba checks every signed one for being
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numpy import uint64 as index
 
 from rankcut.support.results import Array
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 NODE = np.dtype([("number", "f8"), ("column", "u4"), ("child", "u4", 2)], align=True)
 LEAF = index(1 << 31)  # set in a link to a leaf, whose number is its value and not a threshold
@@ -29,7 +27,7 @@ _ONE = index(1)
 _BLOCK_SLOTS = 32_768
 
 
-def _compiled(function: Function) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, numba.njit(nogil=True)(function))
 
 
