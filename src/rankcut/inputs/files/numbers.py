@@ -141,11 +141,32 @@ class _WrittenNumbers:
         self.point = _with_point(self.body, ".", ",")
         self.comma = _with_point(self.body, ",", ".")
 
-    def counts(self, conditions: dict[str, str]) -> dict[str, int]:
-        """How many of the given values meet each condition."""
-        counts = ", ".join(f"count(*) FILTER ({one})" for one in conditions.values())
-        query = f"SELECT {counts} FROM ({self._table.query}) WHERE {self.is_given}"
-        return dict(zip(conditions, self._session.rows(query)[0], strict=True))
+    def tests(self, point: str, comma: str) -> dict[str, str]:
+        """Conditions on a value, given SQL for its two readings."""
+        role = self.role
+        return {
+            "not_point": f"{point} IS NULL",
+            "not_comma": f"{comma} IS NULL",
+            "text": f"{point} IS NULL AND {comma} IS NULL",
+            "either_comma": f"{point} <> {comma} AND contains({role}, ',')",
+            "either_point": f"{point} <> {comma} AND contains({role}, '.')",
+            "unmarked": f"NOT contains({role}, '.')",
+            "proves_thousands": f"regexp_matches({role}, '[.,].*[.,]')",
+            "percent": self.is_percent,
+            "no_percent": f"NOT {self.is_percent} AND coalesce({point}, {comma}) <> 0",
+        }
+
+    def counts(self) -> dict[str, int]:
+        """How many of the given values meet each test. A reading is long, so it is named once."""
+        tests = self.tests("as_point", "as_comma")
+        counts = ", ".join(f"count(*) FILTER ({one})" for one in tests.values())
+        read = (
+            f"SELECT {self.role}, {_double(self.point)} AS as_point, {_double(self.comma)} AS "
+            f"as_comma FROM ({self._table.query}) WHERE {self.is_given}"
+        )
+        return dict(
+            zip(tests, self._session.rows(f"SELECT {counts} FROM ({read})")[0], strict=True)
+        )
 
     def example(self, condition: str) -> str:
         value, where = self._table.first(
@@ -162,20 +183,8 @@ class _WrittenNumbers:
 
 def _style_of(column: _WrittenNumbers, decimal: str | None, beside_commas: bool) -> Style:
     """The one style that every value of a column fits. ``decimal`` is its mark, if known."""
-    role, title = column.role, column.title
-    point, comma = _double(column.point), _double(column.comma)
-    tests = {
-        "not_point": f"{point} IS NULL",
-        "not_comma": f"{comma} IS NULL",
-        "text": f"{point} IS NULL AND {comma} IS NULL",
-        "either_comma": f"{point} <> {comma} AND contains({role}, ',')",
-        "either_point": f"{point} <> {comma} AND contains({role}, '.')",
-        "unmarked": f"NOT contains({role}, '.')",
-        "proves_thousands": f"regexp_matches({role}, '[.,].*[.,]')",
-        "percent": column.is_percent,
-        "no_percent": f"NOT {column.is_percent} AND coalesce({point}, {comma}) <> 0",
-    }
-    found = column.counts(tests)
+    title, found = column.title, column.counts()
+    tests = column.tests(_double(column.point), _double(column.comma))
     if found["text"]:
         raise NotNumbersError(
             f"{title} must hold numbers, but has {column.example(tests['text'])}. "
