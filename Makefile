@@ -1,5 +1,7 @@
 # Each target builds the environment it needs under .venv/, from Python alone.
 PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
+# Modules are compiled when first imported, and kept: tests and benchmarks start Python many times.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-lowest lint docs coverage bench bench-monitoring clean
 
@@ -19,7 +21,7 @@ lint: .venv/dev/ready
 	.venv/dev/bin/lint-imports
 
 docs: .venv/dev/ready
-	.venv/dev/bin/mkdocs build --strict --quiet
+	NO_MKDOCS_2_WARNING=1 .venv/dev/bin/mkdocs build --strict --quiet
 
 coverage: .venv/demo/ready
 	.venv/demo/bin/python -m studies $(ARGS)
@@ -52,5 +54,5 @@ INSTALL_monitoring = -e . --group bench-monitoring
 .venv/%/ready: pyproject.toml
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet 'pip>=25.1'
-	$(@D)/bin/python -m pip install --quiet $(INSTALL_$*)
+	$(@D)/bin/python -m pip install --quiet --no-compile $(INSTALL_$*)
 	touch $@

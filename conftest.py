@@ -1,6 +1,7 @@
 """Shared by the tests and by the examples in docstrings."""
 
 import doctest
+import gc
 
 import matplotlib
 import pytest
@@ -17,6 +18,10 @@ def pytest_addoption(parser):
         action="store_true",
         help="with --no-skips, still let tests skip for want of the reference data",
     )
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk every library that the tests import
 
 
 @pytest.hookimpl(wrapper=True)

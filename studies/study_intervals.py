@@ -38,21 +38,21 @@ def truths(design, other_auc):
     )
 
 
-def outcomes(design, n_samples, seed=0):
+def outcomes(design, n_samples, seed=0, n_resamples=2000):
     """For each simulated sample, whether each interval covered, and whether the test rejected."""
     rng, other_auc = np.random.default_rng(seed), design.auc - 0.02
     true_values = truths(design, other_auc)
-    found = []
+    found, how = [], {"n_resamples": n_resamples, "rng": rng}
     for _ in range(n_samples):
         y, (new, old), options = design.sample(rng, (design.auc, other_auc))
         both = rk.compare(y, {"new": new, "old": old}, **options)
         ev = both["new"]
-        decile = ev.gains([0.1], rng=rng).iloc[0]
+        decile = ev.gains([0.1], **how).iloc[0]
         estimates = [
-            *(ev.interval(name, rng=rng) for name in ("roc_auc", "average_precision", "ks")),
+            *(ev.interval(name, **how) for name in ("roc_auc", "average_precision", "ks")),
             rk.Estimate(decile["lift"], decile["lift_low"], decile["lift_high"]),
             *(ev.interval(name, at=design.threshold) for name in ("precision", "recall")),
-            ev.interval("recall", at=rk.Cut(min_specificity=0.9), rng=rng),
+            ev.interval("recall", at=rk.Cut(min_specificity=0.9), **how),
             both.difference("roc_auc", "new", "old"),
         ]
         y, (new, old), options = design.sample(rng)

@@ -26,7 +26,7 @@ def slack(n):
 
 @pytest.mark.parametrize("design", DESIGNS.values(), ids=DESIGNS)
 def test_intervals_cover(design):
-    *covered, rejected = study_intervals.outcomes(design, 150).mean(axis=0)
+    *covered, rejected = study_intervals.outcomes(design, 150, n_resamples=500).mean(axis=0)
     assert min(covered) >= 0.95 - slack(150)
     assert 0.93 <= np.mean(covered) <= 0.98
     assert rejected <= 0.05 + slack(150)
