@@ -43,16 +43,11 @@ INSTALL_demo = -e .
 INSTALL_dev = -e '.[spark,trees]' --group test --group lint --group docs
 INSTALL_bench = -e '.[spark,trees]' --group bench
 INSTALL_monitoring = -e . --group bench-monitoring
+INSTALL_lowest = -e '.[spark,trees]' --group test --resolution lowest-direct
 
-.venv/lowest/ready: pyproject.toml
+# uv is quicker than pip, and installs the peers that claim to need an older Python but do not.
+.venv/%/ready: pyproject.toml
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/python -m pip install --quiet uv
-	$(@D)/bin/uv pip install --quiet --python $(@D) --resolution lowest-direct \
-		-e '.[spark,trees]' --group test
-	touch $@
-
-.venv/%/ready: pyproject.toml
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet 'pip>=25.1'
-	$(@D)/bin/python -m pip install --quiet --no-compile $(INSTALL_$*)
+	$(@D)/bin/uv pip install --quiet --python $(@D) $(INSTALL_$*)
 	touch $@

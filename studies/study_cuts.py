@@ -20,7 +20,7 @@ def true_rates(design, threshold):
     return {"precision": design.precision(recall, fpr), "recall": recall, "specificity": 1 - fpr}
 
 
-def outcomes(design, rate, n_samples, seed=0):
+def outcomes(design, rate, n_samples, seed=0, validate=True):
     """Per sample: the true rate and recall of the plain and the assured cut (NaN if refused),
     and the plain cut's rate in-sample and as `validate` expects it.
     """
@@ -32,8 +32,9 @@ def outcomes(design, rate, n_samples, seed=0):
         row = np.full(6, np.nan)
         try:
             plain = ev.at(**limit)
-            checked = plain.validate(n_resamples=200, rng=rng)
-            row[4:] = checked.in_sample[rate], checked.expected[rate]
+            if validate:
+                checked = plain.validate(n_resamples=200, rng=rng)
+                row[4:] = checked.in_sample[rate], checked.expected[rate]
             row[0:2] = [true_rates(design, plain.threshold)[n] for n in (rate, "recall")]
             assured = ev.at(**limit, confidence=0.95)
             row[2:4] = [true_rates(design, assured.threshold)[n] for n in (rate, "recall")]

@@ -17,10 +17,11 @@ def test_the_wheel_runs_the_demo(tmp_path):
         assert done.returncode == 0, done.stderr
         return done
 
-    run(sys.executable, "-m", "venv", "env")
+    uv = sys.executable, "-m", "uv", "--quiet"
+    run(*uv, "venv", "--python", sys.executable, "env")
     scripts = tmp_path / "env" / "bin"
-    run(scripts / "pip", "wheel", "--quiet", "--no-deps", ROOT)
-    run(scripts / "pip", "install", "--quiet", "--no-compile", *tmp_path.glob("*.whl"))
+    run(*uv, "build", "--wheel", "--python", scripts / "python", "--out-dir", tmp_path, ROOT)
+    run(*uv, "pip", "install", "--python", scripts / "python", *tmp_path.glob("*.whl"))
 
     demo = run(scripts / "rankcut", "demo")
     assert demo.stderr == ""

@@ -84,7 +84,8 @@ def test_bands_cover():
 
 @pytest.mark.parametrize("rate", ["precision", "recall", "specificity"])
 def test_assured_cuts_hold_where_plain_ones_do_not(rate):
-    plain, _, assured, *_ = study_cuts.outcomes(study_cuts.CASES["20,000 rows"], rate, 120).T
+    design = study_cuts.CASES["20,000 rows"]
+    plain, _, assured, *_ = study_cuts.outcomes(design, rate, 120, validate=False).T
     assert np.mean(plain >= study_cuts.TARGET) < 0.7
     assert np.mean(assured >= study_cuts.TARGET) >= 0.95 - slack(120)
 

@@ -18,9 +18,9 @@ _PREFIX = "rankcut"
 
 def thread_limit() -> int:
     """How many threads may work at once: the cores, or fewer if ``OMP_NUM_THREADS`` says so."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = os.process_cpu_count() or 1
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cores or 1, int(asked)) if asked.isdecimal() and int(asked) else cores or 1
+    return min(cores, int(asked)) if asked.isdecimal() and int(asked) else cores
 
 
 def pool_size() -> int:
