@@ -282,7 +282,10 @@ class SegmentMembers(Members):
     ) -> dict[str, Limits]:
         bare = {n: one for n, m in measures.items() if (one := self._without_interval(key, m))}
         others = {name: one for name, one in measures.items() if name not in bare}
-        return bare | super().limits(key, others, options)
+        found = bare | super().limits(key, others, options)
+        if key.part is not None and len(self.parts) > _MOST_KEPT:
+            self.ranking(key).forget(keep_results=False)
+        return found
 
     def summary_columns(self, rows: Sequence[tuple[Key, Measure, Estimate]]) -> Table:
         own = [self.evaluations[key] for key, _, _ in rows]
