@@ -2,11 +2,13 @@
 
 import math
 import re
+import warnings
 from fractions import Fraction
 
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import matthews_corrcoef
 from sklearn.svm import LinearSVC
 
 import rankcut as rk
@@ -208,3 +210,14 @@ def test_validation_does_not_flatter_a_precision_that_rests_on_few_negatives():
         found.append((expected, 0.02 * recall / (0.02 * recall + 0.98 * fpr)))
     expected, true = np.mean(found, axis=0)
     assert expected == pytest.approx(true, abs=0.015)
+
+
+@pytest.mark.parametrize("gap", [-3, 0, 1])
+def test_the_best_mcc_is_the_best_of_every_threshold(gap):
+    rng = np.random.default_rng(gap + 3)
+    for digits in [0, 1, 9] * 15:
+        y = rng.permutation(np.arange(14) < rng.integers(1, 14))
+        scores = (rng.normal(size=14) + gap * y).round(digits)
+        best = max(matthews_corrcoef(y, scores >= t) for t in np.unique(scores)[1:])
+        with warnings.catch_warnings(action="ignore", category=rk.ReversedScoreWarning):
+            assert rk.evaluate(y, scores).at(maximize="mcc").mcc == pytest.approx(best)

@@ -131,6 +131,8 @@ def _is_best_at_a_corner(ranking: Ranking, cut: Cut) -> bool:
     if name == "ks_gap":
         ahead, behind = widest_gaps(ranking)
         return bool(ahead > behind + _ROUNDING)
+    if name == "mcc":  # a negative one may be best beside a corner where it is undefined
+        return bool(widest_gaps(ranking)[0] > _ROUNDING)
     if name == "profit":
         pays = [part.sums[IF_FLAGGED] > part.sums[IF_PASSED] for part in ranking.classes]
         return bool(pays[0].all() and not pays[1].any())
