@@ -9,9 +9,10 @@ try:
 except ValueError:
     if "MPLBACKEND" not in os.environ:
         raise
-    # The failed import leaves submodules that point at a dead package.
-    for _name in [name for name in sys.modules if name.startswith("matplotlib.")]:
-        del sys.modules[_name]
+    # The failed import leaves submodules that point at a dead package. Compiled ones must stay.
+    for _name, _module in [*sys.modules.items()]:
+        if _name.startswith("matplotlib.") and getattr(_module, "__file__", "").endswith(".py"):
+            del sys.modules[_name]
     _refused = os.environ.pop("MPLBACKEND")
     try:
         import_module("matplotlib")
