@@ -198,3 +198,11 @@ def test_a_model_that_only_tells_users_apart_loses_within_them():
         both["a"].difference("roc_auc", 1, 2, weights="equal")
     with pytest.raises(rk.NotApplicableError, match="needs segments"):
         rk.compare("y", ["a", "b"], data=frame).difference("roc_auc", "a", "b", weights="rows")
+
+
+def test_beside_a_reversed_score_no_model_wins_within_users():
+    _, frame = users(9000, 1500, 6)
+    both = rk.segments("y", ["s", "back"], by="user", data=frame.assign(back=1 - frame["s"]))
+    for said in (both.verdict(), str(both)):
+        assert "back is clearly reversed" in said
+        assert "Within a segment" not in said

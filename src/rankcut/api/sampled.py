@@ -109,7 +109,7 @@ def within_segments(members: Members, options: IntervalOptions, asked: Measure =
     """A model that only tells users apart can win over all the rows, and lose within each user."""
     if not isinstance(members, SegmentMembers) or not are_a_sample(members):
         return []
-    if not asked.metric.needs_only_order:
+    if not asked.metric.needs_only_order or (members.models[1:] and members.reversed_models):
         return []
     own = {
         model: mean(members.of_model(model), asked, "equal", options) for model in members.models
