@@ -45,6 +45,7 @@ from rankcut.words.checks import reversed_score
 _MOST_FOR_ALL_PAIRS = 12
 _MOST_UNSCORED = 0.25
 _MOST_KEPT = 32
+_MOST_WITH_WORKINGS = 32  # segments that may keep what their intervals were made from
 _MOST_ONE_BY_ONE = 100_000
 _MOST_EXPLAINED = 20
 _EACH_CHOSE = "each segment's own labels chose its cut, which flatters their total too much"
@@ -283,7 +284,7 @@ class SegmentMembers(Members):
         bare = {n: one for n, m in measures.items() if (one := self._without_interval(key, m))}
         others = {name: one for name, one in measures.items() if name not in bare}
         found = bare | super().limits(key, others, options)
-        if key.part is not None and len(self.parts) > _MOST_KEPT:
+        if key.part is not None and len(self.parts) > _MOST_WITH_WORKINGS:
             self.ranking(key).forget(keep_results=False)
         return found
 
