@@ -222,7 +222,7 @@ def test_every_bound_holds_on_a_coarse_grid(room, monkeypatch, seed):
     }
     found, exact = (rk.evaluate("y", "s", data=d, **options) for d in (table.lazy(), table))
     others = ["partial_auc", "eer", "calibration_joint_intercept", "brier_miscalibration"]
-    names = [*found.error_bounds, *others, "brier_discrimination"]
+    names = [*found.error_bounds, *others, "brier_discrimination", "ici", "e90"]
     assert set(found.error_bounds) == set(exact.summary(n_resamples=20).index)
     summary = found.summary(names, n_resamples=20)
     errors = (summary["value"] - [exact.metric(name) for name in names]).abs()

@@ -10,12 +10,13 @@ import numpy as np
 from rankcut.core.bins import total_at
 from rankcut.core.ranking import Ranking, memoized
 from rankcut.core.scores import WEIGHT, ClassScores, merged
-from rankcut.metrics.calibration import brier_discrimination, ece_bins
+from rankcut.metrics.calibration import binned, brier_discrimination, ece_bins
 from rankcut.metrics.measure import Measure, measure, summary_names
 from rankcut.metrics.needs import applies
 from rankcut.metrics.probability import mean, observed_expected, probabilities
 from rankcut.metrics.rank import at_each_positive, gaps_at, ks
 from rankcut.metrics.recalibration import Fit, intercept_fit, slope_fit, uncertain_entries
+from rankcut.metrics.smoothing import SPAN, ninetieth_percentile, smoother, smoother_with
 from rankcut.support.results import Array
 
 
@@ -102,6 +103,48 @@ def _of_coefficient(fit: Callable[[Ranking], Fit], which: int, ranking: Ranking)
     return float(np.abs(each).sum() + abs(each.sum())) / 2
 
 
+class _SmoothErrors(NamedTuple):
+    """By the smoother's bins: its distance from the diagonal, and how far off that may be."""
+
+    sizes: Array
+    rows: Array
+    moves: Array
+    strays: Array  # the weight that may belong in the bin below
+
+
+@memoized
+def _smooth_errors(ranking: Ranking) -> _SmoothErrors:
+    """To first order. Each score may be higher, the rows of a bin at a quantile on its other
+    side, and so the window of each local fit a bin wider or narrower.
+    """
+    assert ranking.grid is not None
+    fit = smoother(ranking)
+    edges, rows, x = fit.edges, fit.bins.rows, fit.predicted
+    strays = total_at(ranking, edges) * (ranking.grid.highest_with(edges) > edges)
+    gaps = np.diff(x, prepend=x[0], append=x[-1])
+    shifts = binned(_highest(ranking), edges).expected / rows - x
+    shifts += (strays * gaps[:-1] + np.append(strays[1:], 0) * gaps[1:]) / rows
+    along = shifts * np.abs(np.gradient(fit.fitted, x)) if x[1:].size else shifts
+    moves = shifts + along + (along * rows) @ np.abs(fit.matrix)
+    moves += strays[1:] @ np.abs(np.diff(fit.matrix, axis=0))
+    leeway = 2 * strays.max() / ranking.total
+    others = [smoother_with(ranking, min(SPAN + step, 1)).fitted for step in (-leeway, leeway)]
+    moves += np.abs(others - fit.fitted).max(axis=0)
+    return _SmoothErrors(np.abs(fit.fitted - x), rows, moves, strays)
+
+
+def _of_ici(ranking: Ranking) -> float:
+    sizes, rows, moves, strays = _smooth_errors(ranking)
+    return float((moves @ rows + strays[1:] @ np.abs(np.diff(sizes))) / ranking.total)
+
+
+def _of_e90(ranking: Ranking) -> float:
+    sizes, rows, moves, strays = _smooth_errors(ranking)
+    leeway, value = strays.sum() / ranking.total, ninetieth_percentile(sizes, rows)
+    low = ninetieth_percentile((sizes - moves).clip(0), rows, -leeway)
+    return float(max(ninetieth_percentile(sizes + moves, rows, leeway) - value, value - low))
+
+
 _BOUNDS: dict[str, Callable[[Ranking], float]] = {
     "roc_auc": lambda ranking: bin_errors(ranking).roc_auc.sum(),
     "gini": lambda ranking: 2 * bin_errors(ranking).roc_auc.sum(),
@@ -112,6 +155,8 @@ _BOUNDS: dict[str, Callable[[Ranking], float]] = {
     "calibration_joint_intercept": partial(_of_coefficient, slope_fit, 0),
     "observed_expected": lambda one: observed_expected(one) - observed_expected(_highest(one)),
     "ece": _of_ece,
+    "ici": _of_ici,
+    "e90": _of_e90,
     "brier_miscalibration": _of_isotonic_fit,
     "brier_discrimination": _of_isotonic_fit,
     **dict.fromkeys(("brier", "log_loss", "brier_uncertainty"), lambda _: 0.0),

@@ -10,7 +10,7 @@ from rankcut.metrics.calibration import BinTotals, binned
 from rankcut.metrics.registry import POSITIVE, metric
 from rankcut.support.results import Array
 
-_SPAN = 0.75
+SPAN = 0.75
 _RESOLUTION = 112
 _FITTED_AT = 120
 
@@ -27,6 +27,10 @@ class Smoother(NamedTuple):
 
 @memoized
 def smoother(ranking: Ranking) -> Smoother:
+    return smoother_with(ranking, SPAN)
+
+
+def smoother_with(ranking: Ranking, span: float) -> Smoother:
     """Local quadratics under tricube weights, at some of the scores, and straight in between."""
     edges = ranking.quantile_scores(_RESOLUTION)
     bins = binned(ranking, edges)
@@ -34,7 +38,7 @@ def smoother(ranking: Ranking) -> Smoother:
     at = x[np.unique(np.linspace(0, len(x) - 1, _FITTED_AT).round().astype(int))]
     offsets = x - at[:, None]
     order = np.abs(offsets).argsort(axis=1)
-    span = math.floor(_SPAN * ranking.n_rows) / ranking.n_rows
+    span = math.floor(span * ranking.n_rows) / ranking.n_rows
     last = (shares[order].cumsum(axis=1) >= span - 1e-9).argmax(axis=1)[:, None]
     width = np.abs(np.take_along_axis(offsets, np.take_along_axis(order, last, 1), 1))
     with np.errstate(over="ignore"):
@@ -68,10 +72,10 @@ def mean_size(errors: Array, rows: Array) -> Any:
     return (np.abs(errors) * rows).sum(axis=-1) / rows.sum(axis=-1)
 
 
-def ninetieth_percentile(errors: Array, rows: Array) -> Any:
+def ninetieth_percentile(errors: Array, rows: Array, further: float = 0.0) -> Any:
     order = np.abs(errors).argsort(axis=-1)
     below = np.take_along_axis(np.broadcast_to(rows, errors.shape), order, -1).cumsum(axis=-1)
-    place = (below >= (0.9 - 1e-9) * below[..., -1:]).argmax(axis=-1)[..., None]
+    place = (below >= (min(0.9 + further, 1) - 1e-9) * below[..., -1:]).argmax(axis=-1)[..., None]
     return np.abs(np.take_along_axis(errors, np.take_along_axis(order, place, -1), -1))[..., 0]
 
 
