@@ -245,7 +245,8 @@ def _miscalibration(ranking: Ranking) -> str | None:
             found = interval(ranking, asked, _SURE)
             if found.high < 1 or found.low > 1:
                 fault = too_low if found.high < 1 else too_high
-                faults.append(f"{fault} ({asked.metric.label.lower()} {found.value:.2f})")
+                shown = format(found.value, ".2f" if abs(found.value) >= 0.1 else ".2g")
+                faults.append(f"{fault} ({asked.metric.label.lower()} {shown})")
     if not faults:
         return None
     return (
