@@ -15,7 +15,6 @@ from rankcut.inference.options import IntervalOptions
 from rankcut.inputs.segmentation import Several, parts_in
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure, measure, measures
-from rankcut.support.progress import tracked
 from rankcut.tables.contrasts import Contrast, contrasts_of
 from rankcut.tables.drift import Drift, drift_between
 from rankcut.tables.stability import are_bands
@@ -108,8 +107,8 @@ class Changes:
         members, pairs, watched = self.members, self._labelled_pairs, self._watched
         if members.reversed_models:
             return []
-        for part, _ in tracked(pairs if members.are_independent else [], len(pairs), "Intervals"):
-            members.limits(self._key(part), watched, self.options)  # one pass serves every metric
+        if members.are_independent:  # one pass serves every metric
+            members.limits_of([self._key(part) for part, _ in pairs], watched, self.options)
         asked = [own for own in watched.values() for _ in pairs]
         found = [
             e for own in watched.values() for e in members.differences(own, pairs, self.options)

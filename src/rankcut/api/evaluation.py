@@ -490,8 +490,8 @@ class Evaluation(Displayed, Frozen):
         >>> ev = rk.from_counts([0.1, 0.3, 0.6, 0.9], [12, 27, 33, 44], [88, 73, 17, 6])
         >>> ev.band("roc", grid=[0.1, 0.5]).round(2)
            fpr  recall   low  high
-        0  0.1    0.59  0.46  0.71
-        1  0.5    0.88  0.81  0.93
+        0  0.1    0.59  0.45  0.71
+        1  0.5    0.88  0.80  0.93
         """
         options = IntervalOptions(confidence_level, None, n_resamples, rng)
         table = bands.band_table(self._rows, kind, grid, options, simultaneous=simultaneous)

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from rankcut.api import paper
-from rankcut.api.members import YES_OR_NO_METRICS, Key, Levels, Members, Values
+from rankcut.api.members import YES_OR_NO_METRICS, Key, Levels, Measures, Members, Values
 from rankcut.api.sampled import within_segments
 from rankcut.errors import NotApplicableError
 from rankcut.inference.options import IntervalOptions
@@ -14,8 +14,7 @@ from rankcut.metrics.cut import At
 from rankcut.metrics.measure import measures
 from rankcut.metrics.registry import HEADLINE_METRICS, METRICS
 from rankcut.support.display import Display
-from rankcut.support.progress import tracked
-from rankcut.support.results import announce, estimate_columns, frame
+from rankcut.support.results import Estimate, announce, estimate_columns, frame
 from rankcut.tables.backtest import Backtest, hosmer_lemeshow
 from rankcut.tables.drift import Drift, bins_table, drift_table
 
@@ -38,6 +37,16 @@ def _index_of(levels: Levels) -> "pd.Index":
     return pd.MultiIndex.from_arrays(values, names=names)
 
 
+def _estimates(
+    members: Members, by_model: Mapping[str, Measures], options: IntervalOptions
+) -> dict[Key, dict[str, Estimate]]:
+    """Of those that a summary lists, and in its order."""
+    keys, found = members.summary_keys, dict[Key, dict[str, Estimate]]()
+    for model, asked in by_model.items():
+        found |= members.estimates_of([key for key in keys if key.model == model], asked, options)
+    return {key: found[key] for key in keys}
+
+
 def summary_frame(
     members: Members,
     names: Iterable[str] | None,
@@ -47,12 +56,9 @@ def summary_frame(
     """Parts get a row each, and models stand side by side."""
     names = members.default_metrics(at_cut=at is not None) if names is None else names
     asked, keys = members.applicable(measures(names, at)), members.summary_keys
-    rows = [
-        (key, asked[key.model][name], one)
-        for key in tracked(keys, len(keys), "Intervals")
-        for name, one in members.estimates(key, asked[key.model], options).items()
-    ]
-    announce({f"{m.metric.called} of {members.label(key)}": one for key, m, one in rows})
+    found = _estimates(members, asked, options)
+    rows = [(key, asked[key.model][name], one) for key in keys for name, one in found[key].items()]
+    announce({f"{m.metric.called} of {members.label(k)}": one for k, m, one in rows if one.reason})
     index = _index(members, [row[0] for row in rows], metric=[row[1].metric.called for row in rows])
     table = frame(
         estimate_columns(row[2] for row in rows) | members.summary_columns(rows)
@@ -79,9 +85,7 @@ def paper_table(
     if cut := members.yes_or_no_cut:
         names, at = paper.AT_A_CUT if names is None else names, cut if at is None else at
     asked, columns = paper.paper_measures(names, at), {}
-    by_model = members.applicable(asked)
-    for key in members.summary_keys:
-        found = members.estimates(key, by_model[key.model], options)
+    for key, found in _estimates(members, members.applicable(asked), options).items():
         announce({f"{name} of {members.label(key)}": one for name, one in found.items()})
         ranking = None if members.are_repeats else members.ranking(key)
         columns[members.label(key)] = paper.paper_column(

@@ -58,6 +58,11 @@ class Values(NamedTuple):
         return cls(values, {key: one for key, one in found.items() if one.reason})
 
 
+def slot_of(key: Key, asked: Measure, options: IntervalOptions) -> Hashable:
+    """What tells one interval from another."""
+    return key, asked.metric.name, asked.cut, *asked.options.items(), options
+
+
 def remembered(
     known: dict[Hashable, Limits] | None,
     make: Callable[[Key, Measures, IntervalOptions], dict[str, Limits]],
@@ -67,9 +72,7 @@ def remembered(
 ) -> dict[str, Limits]:
     """A member's intervals, of which only those not yet ``known`` are made."""
     known = {} if known is None else known
-    slots = {
-        n: (key, m.metric.name, m.cut, *m.options.items(), options) for n, m in measures.items()
-    }
+    slots = {name: slot_of(key, one, options) for name, one in measures.items()}
     wanted = {name: one for name, one in measures.items() if slots[name] not in known}
     known.update({slots[name]: one for name, one in make(key, wanted, options).items()})
     return {name: known[slot] for name, slot in slots.items()}
@@ -201,14 +204,15 @@ class Members:
         """By model. A metric is skipped for one that it does not apply to, unless that is all."""
         asked: dict[str, Any] = {model: {} for model in self.models}
         for name, measure in measures.items():
-            unfit = {
-                k.model: k for k in self.evaluations if not applies(measure.metric, self.ranking(k))
-            }
+            unfit = {k.model: k for k in self._unfit(measure)}
             if len(unfit) == len(self.models):
                 require(measure.metric, self.ranking(unfit[self.models[0]]))
             for model in asked.keys() - unfit.keys():
                 asked[model][name] = measure
         return asked
+
+    def _unfit(self, measure: Measure) -> list[Key]:
+        return [key for key in self.evaluations if not applies(measure.metric, self.ranking(key))]
 
     def cut_for(self, key: Key, cut: Cut) -> Cut:
         """The cut as it holds for one member."""
@@ -256,6 +260,18 @@ class Members:
         found = self.limits(key, measures, options)
         return {name: found[name].estimate(options.confidence_level) for name in measures}
 
+    def estimates_of(
+        self, keys: Sequence[Key], measures: Measures, options: IntervalOptions
+    ) -> dict[Key, dict[str, Estimate]]:
+        shown = tracked(keys, len(keys), "Intervals")
+        return {key: self.estimates(key, measures, options) for key in shown}
+
+    def limits_of(
+        self, keys: Sequence[Key], measures: Measures, options: IntervalOptions
+    ) -> dict[Key, dict[str, Limits]]:
+        shown = tracked(keys, len(keys), "Intervals")
+        return {key: self.limits(key, measures, options) for key in shown}
+
     def limits(self, key: Key, measures: Measures, options: IntervalOptions) -> dict[str, Limits]:
         by_ranking: dict[Ranking, dict[str, Measure]] = {}
         for name, measure in measures.items():
@@ -264,9 +280,13 @@ class Members:
         found = (all_limits(ranking, some, options) for ranking, some in by_ranking.items())
         return {name: one for some in found for name, one in some.items()}
 
+    @property
+    def _has_grid(self) -> bool:
+        return any(one._ranking.grid for one in self.evaluations.values())
+
     def summary_columns(self, rows: Sequence[tuple[Key, Measure, Estimate]]) -> Table:
         """What a summary shows beside each estimate."""
-        if not any(one._ranking.grid for one in self.evaluations.values()):
+        if not self._has_grid:
             return {}
         return {"error_bound": [error_bound(self.ranking(key), asked) for key, asked, _ in rows]}
 
@@ -292,11 +312,8 @@ class Members:
         self, measure: Measure, parts: Sequence[Hashable], options: IntervalOptions
     ) -> dict[Hashable, Limits]:
         """The one model's interval in each of these parts."""
-        distinct = dict.fromkeys(parts)
-        return {
-            part: self.limits(Key(self.models[0], part), {"": measure}, options)[""]
-            for part in tracked(distinct, len(distinct), "Intervals")
-        }
+        keys = [Key(self.models[0], part) for part in dict.fromkeys(parts)]
+        return {k.part: one[""] for k, one in self.limits_of(keys, {"": measure}, options).items()}
 
     def inflation(
         self, measure: Measure, factors: Mapping[Hashable, float], options: IntervalOptions

@@ -35,7 +35,7 @@ def ratios_of(
     if any(one == other for one, other in keyed):
         raise InputError("A ratio needs two members, but both are the same.")
     every = dict.fromkeys(key for keys in keyed for key in keys)
-    singles = {key: members.limits(key, {"": asked}, options)[""] for key in every}
+    singles = {k: one[""] for k, one in members.limits_of([*every], {"": asked}, options).items()}
 
     def one_ratio(pair: Pair, keys: tuple[Key, Key]) -> Limits:
         (above, below), are_paired = map(singles.__getitem__, keys), keys[0].part == keys[1].part

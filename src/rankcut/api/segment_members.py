@@ -1,7 +1,7 @@
 """Members that are segments: separate rows, which add up to a whole."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from rankcut.api.evaluation import Evaluation
+from rankcut.api.known import Known
 from rankcut.api.members import Key, Levels, Measures, Members, Pair, Values, remembered
 from rankcut.api.segment_store import SegmentStore
 from rankcut.core.joining import aligned, joined
@@ -29,7 +30,7 @@ from rankcut.inputs.request import MAX_LISTED, MISSING_SEGMENT, LeftOut
 from rankcut.inputs.segmentation import Segmentation, Several, parts_in
 from rankcut.metrics.cut import Cut
 from rankcut.metrics.measure import Measure, measures
-from rankcut.metrics.needs import require, require_probabilities
+from rankcut.metrics.needs import applies, require, require_probabilities
 from rankcut.metrics.registry import RANK_METRICS
 from rankcut.metrics.search import check_applicable
 from rankcut.support import text
@@ -62,13 +63,13 @@ class SegmentMembers(Members):
     pooled: Members
     segmentation: Segmentation
     _made: dict[Hashable, Any] = field(default_factory=dict)
-    _known: dict[Hashable, Limits] | None = None
+    _known: Known = field(default_factory=Known)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_made": {}, "_known": None if self._known is None else {}}
+        return vars(self) | {"_made": {}, "_known": self._known.emptied()}
 
     def remembering(self) -> Self:
-        return replace(self, _known={})
+        return replace(self, _known=Known({}))
 
     def _kept[Made](self, slot: Hashable, make: Callable[[], Made]) -> Made:
         if (found := self._made.get(slot)) is None:
@@ -155,9 +156,8 @@ class SegmentMembers(Members):
         return [part for part in self.parts if part in kept], [note]
 
     def labelled(self, part: Hashable) -> float:
-        """Of the rows that lack nothing else, the share that have a label."""
         one = self.evaluation(Key(self.models[0], part))
-        return one.n_rows / given if (given := one.n_rows + one.left_out.unlabelled) else math.nan
+        return _labelled(one.n_rows, one.left_out)
 
     def volume(self, key: Key) -> int:
         is_one = key.part is not None and not isinstance(key.part, Several)
@@ -190,6 +190,11 @@ class SegmentMembers(Members):
     def default_metrics(self, *, at_cut: bool) -> list[str]:
         """Segments can be many, so they leave out the probability metrics."""
         return super().default_metrics(at_cut=True) if at_cut else list(RANK_METRICS)
+
+    def _unfit(self, measure: Measure) -> list[Key]:
+        """What applies to all the rows applies to any of them."""
+        is_fit = all(applies(measure.metric, self.ranking(Key(model))) for model in self.models)
+        return [] if is_fit else super()._unfit(measure)
 
     def cut_for(self, key: Key, cut: Cut) -> Cut:
         """The threshold that the cut gives on all the rows, unless each segment gets its own."""
@@ -276,7 +281,50 @@ class SegmentMembers(Members):
         return Values(values, undefined)
 
     def limits(self, key: Key, measures: Measures, options: IntervalOptions) -> dict[str, Limits]:
-        return remembered(self._known, self._made_limits, key, measures, options)
+        if due := self._known.asked_of_all(key, measures, options):
+            list(self._at_once([Key(key.model, part) for part in self.parts], due, options))
+        return remembered(self._known.limits, self._made_limits, key, measures, options)
+
+    def estimates_of(
+        self, keys: Sequence[Key], measures: Measures, options: IntervalOptions
+    ) -> dict[Key, dict[str, Estimate]]:
+        level = options.confidence_level
+        return self._of_many(keys, measures, options, lambda one: one.estimate(level))
+
+    def limits_of(
+        self, keys: Sequence[Key], measures: Measures, options: IntervalOptions
+    ) -> dict[Key, dict[str, Limits]]:
+        return self._of_many(keys, measures, options, lambda one: one)
+
+    def _of_many[Kept](
+        self,
+        keys: Sequence[Key],
+        measures: Measures,
+        options: IntervalOptions,
+        kept: Callable[[Limits], Kept],
+    ) -> dict[Key, dict[str, Kept]]:
+        """As array computations where they can be, and the rest a segment at a time."""
+        found: dict[Key, dict[str, Kept]] = {key: {} for key in keys}
+        for key, name, one in self._at_once(keys, measures, options):
+            found[key][name] = kept(one)
+        left = [key for key, own in found.items() if len(own) < len(measures)]
+        for key in tracked(left, len(left), "Intervals"):
+            wanted = {name: one for name, one in measures.items() if name not in found[key]}
+            found[key] |= {n: kept(one) for n, one in self.limits(key, wanted, options).items()}
+        return {key: {name: own[name] for name in measures} for key, own in found.items()}
+
+    def _at_once(
+        self, keys: Sequence[Key], measures: Measures, options: IntervalOptions
+    ) -> Iterator[tuple[Key, str, Limits]]:
+        """Those not yet known that array computations give, in no order."""
+        shared = {name: m for name, m in measures.items() if not (m.cut and m.cut.each)}
+        wanted = [k for k in self._known.lacking(keys, shared, options) if k in self.evaluations]
+        for model in self.models:
+            if own := [key for key in wanted if key.model == model]:
+                asked = {name: self._for_member(own[0], one) for name, one in shared.items()}
+                for key, name, one in self.evaluations.limits_at_once(own, asked, options):
+                    self._known.keep(key, measures[name], options, one)
+                    yield key, name, one
 
     def _made_limits(
         self, key: Key, measures: Measures, options: IntervalOptions
@@ -288,13 +336,18 @@ class SegmentMembers(Members):
             self.ranking(key).forget(keep_results=False)
         return found
 
+    @property
+    def _has_grid(self) -> bool:
+        return not self.evaluations.has_rows and super()._has_grid
+
     def summary_columns(self, rows: Sequence[tuple[Key, Measure, Estimate]]) -> Table:
-        own = [self.evaluations[key] for key, _, _ in rows]
-        columns = super().summary_columns(rows) | {"rows": [one.n_rows for one in own]}
-        if any(one.n_omitted for one in own):
-            columns["omitted"] = [one.n_omitted for one in own]
-        if any(one.left_out.unlabelled for one in own):
-            columns["labelled"] = [self.labelled(key.part) for key, _, _ in rows]
+        sizes = self.evaluations.sizes()
+        n_rows, left_out = zip(*(sizes[key.part] for key, _, _ in rows), strict=True)
+        columns = super().summary_columns(rows) | {"rows": n_rows}
+        if any(one.omitted for one in left_out):
+            columns["omitted"] = [one.omitted for one in left_out]
+        if any(one.unlabelled for one in left_out):
+            columns["labelled"] = list(map(_labelled, n_rows, left_out, strict=True))
         return columns | {"reason": [estimate.reason for _, _, estimate in rows]}
 
     def drift(self, options: DriftOptions, edges: Any) -> dict[Key, Drift]:
@@ -434,6 +487,11 @@ class SegmentMembers(Members):
             if key.model not in self.reversed_models
         }
         return self.reversed_models | {name: finding for name, finding in found.items() if finding}
+
+
+def _labelled(n_rows: int, left_out: LeftOut) -> float:
+    """Of the rows that lack nothing else, the share that have a label."""
+    return n_rows / given if (given := n_rows + left_out.unlabelled) else math.nan
 
 
 def _check_one_by_one(n_segments: int, what: str) -> None:

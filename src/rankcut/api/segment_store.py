@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rankcut.api.evaluation import Evaluation
-from rankcut.api.members import Key
+from rankcut.api.members import Key, Measures
 from rankcut.core.joining import joined
 from rankcut.core.ranking import Ranking
+from rankcut.inference.limits import Limits
+from rankcut.inference.options import IntervalOptions
+from rankcut.inference.stacked import stacked_limits
 from rankcut.inputs.memory import SegmentedRows
-from rankcut.inputs.request import MAX_LISTED, Labels, SegmentRankings
+from rankcut.inputs.request import MAX_LISTED, Labels, LeftOut, SegmentRankings
 from rankcut.metrics.measure import Measure
 from rankcut.metrics.stacked import can_stack, stacked_values
 from rankcut.support.results import Array
@@ -84,6 +87,18 @@ class SegmentStore(Mapping[Key, Evaluation]):
             return not self.factor and any(len(rows.with_unlabelled(m)) for m in self.models)
         return any(one._ranking.scored for one in self.values())
 
+    @property
+    def has_rows(self) -> bool:
+        """Whether the rows are in memory, and not only their totals."""
+        return isinstance(self.segments, SegmentedRows)
+
+    def sizes(self) -> dict[Hashable, tuple[int, LeftOut]]:
+        """How many rows each segment has, and how many were left out of it."""
+        if isinstance(self.segments, SegmentedRows):
+            return self.segments.sizes()
+        own = {part: self[Key(self.models[0], part)] for part in self.parts}
+        return {part: (one.n_rows, one.left_out) for part, one in own.items()}
+
     def every_score(self, model: str) -> Ranking:
         if isinstance(self.segments, SegmentedRows):
             return self.segments.every_score(model)
@@ -108,3 +123,20 @@ class SegmentStore(Mapping[Key, Evaluation]):
         if self.has_unlabelled and (is_by_volume or not asked.metric.reads_labels):
             return values, rows.with_unlabelled(model)
         return values, np.empty(0, np.intp)
+
+    def limits_at_once(
+        self, keys: Sequence[Key], measures: Measures, options: IntervalOptions
+    ) -> Iterator[tuple[Key, str, Limits]]:
+        """The intervals of one model's segments that array computations give, in no order."""
+        rows, model = self.segments, keys[0].model
+        if not isinstance(rows, SegmentedRows) or rows.rows.clusters is not None:
+            return
+        if len(keys) <= _FEW:
+            return
+        by_code = {rows.code_of(key.part): key for key in keys}
+        waiting = set(rows.codes.take(rows.with_unlabelled(model)).tolist() * self.has_unlabelled)
+        stack = rows.stack(model, self.factor or 1.0)
+        for code, name, one in stacked_limits(stack, np.array([*by_code]), measures, options):
+            # Rows with no label count toward a volume, and change the words of a reason.
+            if code not in waiting or (measures[name].metric.reads_labels and not one.reason):
+                yield by_code[code], name, one

@@ -51,12 +51,12 @@ class Design:
 
     def unit_counts(self, classes: Classes) -> tuple[int, int, int]:
         """How many units hold a positive, a negative, and either."""
-        positive, negative = (part.n_rows for part in classes)
+        positive, negative = (part.sizes for part in classes)
         return positive, negative, positive + negative
 
-    def squared_weight(self, classes: Classes, picks: Iterable[Pick]) -> float:
+    def squared_weight(self, classes: Classes, picks: Iterable[Pick]) -> Any:
         """Each unit's weight among some entries, squared and added up."""
-        return float(sum(classes[side].squared_weight(entries) for side, entries in picks))
+        return sum(classes[side].squared_weight(entries) for side, entries in picks)
 
     def effect(self, classes: Classes, side: int) -> float:
         """How many rows of a class come together as one: the design effect on their mean rank."""
@@ -69,7 +69,7 @@ class Design:
                 terms *= np.sqrt(part.column(WEIGHT + SQUARED))
             if unbiased:
                 size = part.total / part.weight_per_row
-                terms *= np.sqrt(size / max(size - 1, 1))
+                terms *= np.sqrt(size / np.maximum(size - 1, 1))[..., None]
         return list(influence)
 
     def by_unit(self, terms: list[Array]) -> tuple[Array | None, Array]:

@@ -1,8 +1,9 @@
 """Both classes' sorted scores: the one structure behind every number."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, wraps
+from functools import cached_property, lru_cache, wraps
 from typing import Any
 
 import numpy as np
@@ -26,10 +27,12 @@ class Ranking:
     With a ``grid``, each score is the lowest of its bin. ``origin`` is what a resample was drawn
     from.
     ``finer`` holds the same rows under scores that order those whose probabilities saturate.
+    A pooled ranking has ``bins``: the scores that it was pooled to, with rows or without.
     In a segment whose labels are not all in, ``scored`` holds every row that has a score.
     """
 
     scored: "Ranking | None" = None
+    bins: Array
 
     def __init__(
         self,
@@ -95,6 +98,15 @@ class Ranking:
     @property
     def n_rows(self) -> int:
         return self.positive.n_rows + self.negative.n_rows
+
+    @cached_property
+    def are_weights_equal(self) -> Any:
+        """True or false, or one for each segment of a batch."""
+        if not self.is_weighted:
+            return np.True_
+        squares = sum(part.squared_weight(slice(None)) for part in self.classes)
+        rows = self.positive.sizes + self.negative.sizes
+        return np.isclose(self.total**2, squares * rows, rtol=1e-9, atol=0)
 
     @property
     def prevalence(self) -> Any:
@@ -185,18 +197,31 @@ class Ranking:
         return best
 
     def quantile_scores(self, resolution: int) -> Array:
-        """Ascending quantiles of both classes, closest together in the tails.
-
-        A class of up to twice ``resolution`` rows gives all its scores.
-        """
-        shares = tail_heavy_shares(resolution)
+        """Ascending quantiles of both classes, closest together in the tails."""
         found = [
             part.scores
-            if part.n_rows <= 2 * resolution
-            else part.at_ranks(np.rint(shares * (part.n_rows - 1)))
+            if is_kept_whole(part.n_rows, resolution)
+            else part.at_ranks(quantile_ranks(part.n_rows, resolution))
             for part in self.classes
         ]
         return np.unique(np.concatenate(found))
+
+    def edges_at(self, thresholds: Any) -> Array:
+        """The fewest edges that keep the counts at ``thresholds`` exact."""
+        found = [np.array([self.score_range[0]])]
+        for part in self.classes:
+            index = np.atleast_1d(part.first_flagged(thresholds))
+            found.append(part.scores.take(index[index < len(part)]))
+        return np.unique(np.concatenate(found))
+
+    def edges_across(self, edges: Array, level: Any) -> Array:
+        """With a bin on each side of a fixed level, even if every row met is on one side."""
+        lowest, highest = self.score_range
+        if not can_be_crossed(level, edges.dtype) or lowest < level <= highest:
+            return edges
+        with np.errstate(over="ignore"):
+            at = edges.dtype.type(level)
+        return np.union1d(edges, np.nextafter(at, edges.dtype.type([-np.inf, np.inf])))
 
     def pooled(self, edges: Array) -> "Ranking":
         """Round scores down to ascending ``edges``, the first of which is the lowest score."""
@@ -205,9 +230,16 @@ class Ranking:
             starts = part.scores.searchsorted(edges)
             occupied = np.diff(starts, append=len(part)) > 0
             parts.append(part.pooled(starts[occupied], edges[occupied]))
-        return Ranking(
+        found = Ranking(
             parts[0], parts[1], Design(fixed_prevalence=self.design.fixed_prevalence), self.scale
         )
+        found.bins = edges
+        return found
+
+    @property
+    def is_bin(self) -> Array:
+        """Which of a pooled ranking's ``bins`` are its own: all, except in a batch."""
+        return np.ones(len(self.bins), bool)
 
     def emptied(self) -> "Ranking":
         """A ranking of the same kind with no rows."""
@@ -240,9 +272,26 @@ class Ranking:
         )
 
 
+@lru_cache(maxsize=8)
 def tail_heavy_shares(size: int) -> Array:
     """From 0 to 1, closest together at both ends."""
-    return np.sin(np.linspace(0, np.pi / 2, size)) ** 2
+    shares: Array = np.sin(np.linspace(0, np.pi / 2, size)) ** 2
+    shares.flags.writeable = False
+    return shares
+
+
+def is_kept_whole(n_rows: Any, resolution: int) -> Any:
+    """Whether a class is so small that it gives all its scores, and not quantiles."""
+    return n_rows <= 2 * resolution
+
+
+def quantile_ranks(n_rows: Any, resolution: int) -> Array:
+    return np.rint(np.multiply.outer(n_rows - 1, tail_heavy_shares(resolution)))  # type: ignore[no-any-return]
+
+
+def can_be_crossed(level: Any, dtype: np.dtype[Any]) -> bool:
+    """Whether there are scores of this type just under the level, and just over it."""
+    return math.isfinite(level) and dtype.kind == "f"
 
 
 def memoized[Value](compute: Callable[[Ranking], Value]) -> Callable[[Ranking], Value]:

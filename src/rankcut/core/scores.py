@@ -1,5 +1,6 @@
 """The sorted scores of one class, with whatever adds up beside them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -18,12 +19,14 @@ LOG_LOSS = "log_loss"
 MONEY = (IF_FLAGGED, IF_PASSED)
 # A sum of squares goes by its column's name plus this. Absent means the entry's rows are alike.
 SQUARED = "_squared"
+_WORTH_A_LOOP = 300  # numbers for each entry
 
 
 class ClassScores:
     """Entries in ascending score order. An entry is one row, or several with the same score.
 
-    ``sums`` holds float64 totals per entry. In a batch of resamples each has a leading axis.
+    ``sums`` holds float64 totals per entry. In a batch of resamples, or of segments, each has
+    a leading axis.
     """
 
     def __init__(self, scores: Array, sums: Mapping[str, Array]) -> None:
@@ -57,10 +60,8 @@ class ClassScores:
             values = self.column(name)
             if values.strides == (0,) and len(values):  # one value, repeated
                 return values[0] * np.subtract(len(values), index)  # type: ignore[no-any-return]
-            tails = np.zeros((*values.shape[:-1], len(self) + 1))
-            np.cumsum(values[..., ::-1], axis=-1, out=tails[..., -2::-1])
-            self._tails[name] = tails
-        return self._tails[name].take(index, axis=-1)  # type: ignore[no-any-return]
+            self._tails[name] = tail_sums(values)
+        return at_entries(self._tails[name], index)
 
     @cached_property
     def total(self) -> Any:
@@ -72,18 +73,24 @@ class ClassScores:
         return int(self.sums[COUNT].sum()) if COUNT in self.sums else len(self)
 
     @cached_property
-    def weight_per_row(self) -> float:
+    def sizes(self) -> Any:
+        """As `n_rows`, but one for each segment of a batch."""
+        counts = self.column(COUNT)
+        return self.n_rows if counts.ndim == 1 else counts.sum(axis=-1).astype(np.int64)
+
+    @cached_property
+    def weight_per_row(self) -> Any:
         """The weight of the row that a unit of weight typically sits in."""
         if WEIGHT not in self.sums or not len(self):
             return 1.0
-        return float(self.column(WEIGHT + SQUARED).sum() / self.total)
+        return self.column(WEIGHT + SQUARED).sum(axis=-1) / self.total
 
     def squared_weight(self, entries: slice) -> Any:
         """The sum of the squared weights of the rows in some entries."""
         return (
             len(self.scores[entries])
             if not self.sums
-            else self.column(WEIGHT + SQUARED)[entries].sum()
+            else self.column(WEIGHT + SQUARED)[..., entries].sum(axis=-1)
         )
 
     def weighted_sum(self, values: Array) -> Any:
@@ -138,6 +145,35 @@ class ClassScores:
             for name, values in {WEIGHT: self.column(WEIGHT), **self.sums}.items()
         }
         return ClassScores(self.scores, sums)
+
+
+def _is_by_entry(values: Array) -> bool:
+    """Whether each entry's resamples lie together in memory."""
+    return values.strides[0] < values.strides[-1]
+
+
+def tail_sums(values: Array) -> Array:
+    """Along the last axis, the total from each entry up, and then a zero."""
+    shape = *values.shape[:-1], values.shape[-1] + 1
+    if not _is_by_entry(values) or math.prod(shape[:-1]) < _WORTH_A_LOOP:
+        tails = np.zeros(shape, np.result_type(values, 0.0))
+        np.cumsum(values[..., ::-1], axis=-1, out=tails[..., -2::-1])
+        return tails
+    tails = np.empty(shape, values.dtype, order="F")
+    total = tails.T[-1]
+    total[:] = 0
+    # The same sums as `cumsum`, which adds one number at a time and is five times slower.
+    for entry, out in zip(values.T[::-1], tails.T[-2::-1], strict=True):
+        total = np.add(total, entry, out)
+    return tails
+
+
+def at_entries(values: Array, index: Any) -> Array:
+    """A copy of ``values[..., index]``, laid out as they are."""
+    found: Array = (
+        values.T.take(index, axis=0).T if _is_by_entry(values) else values.take(index, axis=-1)
+    )
+    return found
 
 
 def concatenated(parts: Sequence[ClassScores]) -> ClassScores:

@@ -16,7 +16,7 @@ from rankcut.core.sorting import grouped, run_starts
 from rankcut.support.results import Array
 from rankcut.support.threads import each, spans
 
-_BATCH = 50_000  # rows, so that its arrays stay in the cache
+BATCH_ROWS = 50_000  # so that a batch's arrays stay in the cache
 
 
 class Stack(NamedTuple):
@@ -47,8 +47,7 @@ class Stack(NamedTuple):
         """Every segment at once, with its passed rows at the score 0 and its flagged ones at 1."""
         size = 2 * (len(self.bounds) - 1)
         places = np.arange(0, size, 2).repeat(np.diff(self.bounds))
-        with np.errstate(over="ignore"):
-            places += self.scores >= np.asarray(level, np.result_type(self.scores.dtype, level))
+        places += flagged_at(self.scores, level)
         sums = [
             {name: np.bincount(places, v, size).reshape(-1, 2) for name, v in own.items()}
             for own in self._columns(slice(None))
@@ -87,7 +86,7 @@ class Stack(NamedTuple):
             same[some]
             for same in np.split(order, run_starts(sizes.take(order))[1:])
             if sizes[same[0]]
-            for some in spans(len(same), _BATCH // sizes[same[0]] + 1)
+            for some in spans(len(same), BATCH_ROWS // sizes[same[0]] + 1)
         ]
         found = np.full(len(sizes), np.nan)
 
@@ -98,6 +97,11 @@ class Stack(NamedTuple):
 
         list(each(run, batches, len(self.scores)))
         return found
+
+
+def flagged_at(scores: Array, level: Any) -> Array:
+    with np.errstate(over="ignore"):
+        return scores >= np.asarray(level, np.result_type(scores.dtype, level))
 
 
 def _ties_together(scores: Array, sums: list[dict[str, Array]]) -> list[dict[str, Array]]:

@@ -12,7 +12,7 @@ from rankcut.core.scores import COUNT
 from rankcut.errors import InputError, UnreachableError
 from rankcut.inference.information import too_little
 from rankcut.inference.options import IntervalOptions
-from rankcut.inference.resample import edges_around, edges_at, resample
+from rankcut.inference.resample import edges_around, resample
 from rankcut.inference.scales import spread
 from rankcut.inference.unmet import weight_in_cell
 from rankcut.metrics.at_cut import total_of
@@ -131,7 +131,7 @@ def _design_effect(ranking: Ranking, thresholds: Array, name: str, binomial: Arr
     """How much clusters inflate the variance; the typical effect where a threshold shows less."""
     found = resample(
         [ranking],
-        [edges_at(ranking, thresholds)],
+        [ranking.edges_at(thresholds)],
         lambda batch: METRICS[name].function(counts_after_nobody(batch, thresholds)),
         IntervalOptions(),
         money=False,

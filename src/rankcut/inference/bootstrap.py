@@ -40,7 +40,7 @@ def resample_all(
             if excess and batch.origin
             else values * np.nan
         )
-        return np.stack([values, beside], axis=-1)
+        return np.stack([values, beside], axis=-1, dtype=float)
 
     any_one = next(iter(group.values()))
     centre, draws = resample(
@@ -49,8 +49,9 @@ def resample_all(
         lambda batch: np.stack([both(batch, one.rule) for one in group.values()], axis=-2),
         options,
         money=any_one.rule.cut is not None,
+        shares_only=any_one.rule.metric.name == "ks",
     )
-    return {name: Resampled(centre[i], draws[:, i]) for i, name in enumerate(group)}
+    return {name: Resampled(centre[..., i, :], draws[..., i, :]) for i, name in enumerate(group)}
 
 
 def from_resamples(ranking: Ranking, resolved: Resolved, name: str, both: Resampled) -> Limits:
@@ -81,7 +82,7 @@ def from_resamples(ranking: Ranking, resolved: Resolved, name: str, both: Resamp
     is_ratio = metric.bounds[1] == math.inf and "payoff" not in metric.needs
     if measure.cut and is_ratio and value in metric.bounds:
         # No resample fills an empty cell, so its far end comes from the formula that does.
-        filled = formulas.by_formula(ranking, measure, value, "delta")
+        (filled,) = formulas.by_formula(ranking, measure, value, "delta")
         return found.widened("delta", lambda tail, *_: filled.ends(tail))
     return found
 

@@ -15,20 +15,20 @@ from rankcut.core.ranking import Ranking
 from rankcut.core.scores import COUNT, SQUARED, WEIGHT, ClassScores
 from rankcut.inference import scales
 from rankcut.metrics.calibration import binned, calibration_errors, ece_bins
-from rankcut.metrics.rank import at_each_positive, every_gap
+from rankcut.metrics.rank import at_each_positive, every_gap, largest_size
 from rankcut.support.results import Array
 
 
-def degrees_of_freedom(size: float, units: int) -> float:
+def degrees_of_freedom(size: Any, units: Any) -> Any:
     """``size ** 2 / units``, from 8 up to ``size - 1``, for Kish's effective size.
 
     A variance rests on squared weights, which are more uneven than the weights are.
     Misses 6.2% without it and 5.3% with it: AUC, 40 unequal clusters.
     """
-    return max(min(size - 1, max(size**2 / units, 8)), 1)
+    return np.maximum(np.minimum(size - 1, np.maximum(size**2 / units, 8)), 1)
 
 
-def rate_size(size: float, units: float) -> float:
+def rate_size(size: Any, units: Any) -> Any:
     """Wilson's size times ``(1 - 1 / units) ** 2``, for the effective units in a denominator.
 
     One factor makes a variance unbiased; the second is for units of unequal size.
@@ -37,7 +37,7 @@ def rate_size(size: float, units: float) -> float:
     return size * (1 - 1 / units) ** 2
 
 
-def average_precision_bias(ranking: Ranking) -> float:
+def average_precision_bias(ranking: Ranking) -> Any:
     """The mean over the positives of ``(a * fp + b * tp) * (fp + h) / (n + 4 * h) / n ** 2``.
 
     ``n`` is ``tp + fp`` at the positive's score, ``a`` and ``b`` are what a positive and a negative
@@ -45,13 +45,13 @@ def average_precision_bias(ranking: Ranking) -> float:
     its own precision, and a stretch with no heavy negative in the sample may still hide some.
     Misses 30.2% without it and 4.2% with it: average precision, 1 negative in 20 kept.
     """
-    positive, negative = ranking.classes
+    positive = ranking.positive
     tp, fp = at_each_positive(ranking)
     flagged = tp + fp
-    light, heavy = positive.weight_per_row, negative.weight_per_row
-    hidden = max(heavy - light, 0) / 4
+    light, heavy = (np.asarray(part.weight_per_row)[..., None] for part in ranking.classes)
+    hidden = np.maximum(heavy - light, 0) / 4
     excess = (light * fp + heavy * tp) * (fp + hidden) / (flagged + 4 * hidden)
-    return float(positive.weighted_sum(excess / flagged / flagged) / positive.total)
+    return positive.weighted_sum(excess / flagged / flagged) / positive.total
 
 
 def ks_excess(resamples: Ranking, origin: Ranking) -> Array:
@@ -62,15 +62,14 @@ def ks_excess(resamples: Ranking, origin: Ranking) -> Array:
     may be as wide as the widest.
     Misses 10.3% without it and 1.5% with it: KS, 8 positives.
     """
-    gaps = every_gap(origin)
+    gaps = every_gap(origin).astype(every_gap(resamples).dtype)
     noise = every_gap(resamples) - gaps
     spread = np.sqrt(sum(part.weight_per_row / part.total for part in origin.classes)) / 2
-    widest = np.abs(gaps).max()
-    largest = np.sort(np.abs(noise).max(axis=-1))
-    last = np.count_nonzero(largest >= 0) - 1  # NaN sorts last
-    is_real = widest > np.interp(0.97 * last, np.arange(len(largest)), largest)
-    plateau = max(widest - spread, 0) if is_real else 0
-    return np.abs(gaps.clip(-plateau, plateau) + noise).max(axis=-1) - plateau  # type: ignore[no-any-return]
+    widest = largest_size(gaps)
+    is_real = widest > scales.quantiles(largest_size(noise), [0.97])[0]
+    plateau = (np.maximum(widest - spread, 0) * is_real).astype(gaps.dtype)
+    noise += gaps.clip(-plateau[..., None], plateau[..., None])
+    return largest_size(noise) - plateau  # type: ignore[no-any-return]
 
 
 def ece_excess(resamples: Ranking, origin: Ranking) -> Array:

@@ -1,7 +1,11 @@
-"""How much independent information a sample holds, given its weights and clusters."""
+"""How much independent information a sample holds, given its weights and clusters.
+
+For a batch of segments each figure is an array.
+"""
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -25,30 +29,26 @@ def is_plain(ranking: Ranking) -> bool:
     return has_equal_weights(ranking)
 
 
-@memoized
 def has_equal_weights(ranking: Ranking) -> bool:
-    if not ranking.is_weighted:
-        return True
-    squares = sum(part.squared_weight(slice(None)) for part in ranking.classes)
-    return math.isclose(ranking.total**2, squares * ranking.n_rows, rel_tol=1e-9)
+    return bool(ranking.are_weights_equal.all())
 
 
-def effective_size_of(ranking: Ranking, threshold: Any, cells: tuple[str, ...]) -> float:
+def effective_size_of(ranking: Ranking, threshold: Any, cells: tuple[str, ...]) -> Any:
     """Kish's effective number of rows, or of clusters, in some cells of the confusion matrix."""
     picks = []
     for cell in cells:
         side = int(cell in ("fp", "tn"))
         first = int(ranking.classes[side].first_flagged(threshold))
         picks.append((side, slice(first, None) if cell in ("tp", "fp") else slice(first)))
-    weight = sum(ranking.classes[side].column(WEIGHT)[entries].sum() for side, entries in picks)
-    return float(weight**2 / ranking.design.squared_weight(ranking.classes, picks))
+    weight = sum(ranking.classes[side].column(WEIGHT)[..., at].sum(axis=-1) for side, at in picks)
+    return weight**2 / ranking.design.squared_weight(ranking.classes, picks)
 
 
 @memoized
-def effective_sizes(ranking: Ranking) -> tuple[float, float]:
+def effective_sizes(ranking: Ranking) -> tuple[Any, Any]:
     """Kish's effective number of rows, or of clusters, among the positives and the negatives."""
     positive, negative = (
-        float(part.total**2 / ranking.design.squared_weight(ranking.classes, [(side, slice(None))]))
+        part.total**2 / ranking.design.squared_weight(ranking.classes, [(side, slice(None))])
         if len(part)
         else 0.0
         for side, part in enumerate(ranking.classes)
@@ -57,13 +57,14 @@ def effective_sizes(ranking: Ranking) -> tuple[float, float]:
 
 
 @memoized
-def unit_weights(ranking: Ranking) -> tuple[float, float]:
-    """The weight that one independent positive, and one negative, stands for."""
-    positive, negative = (
-        float(part.total / size) if size else 0.0
-        for part, size in zip(ranking.classes, effective_sizes(ranking), strict=True)
-    )
-    return positive or negative, negative or positive
+def unit_weights(ranking: Ranking) -> tuple[Any, Any]:
+    """The weight that one independent positive, and one negative, stands for.
+
+    A class with no rows takes the other's.
+    """
+    sized = zip(ranking.classes, effective_sizes(ranking), strict=True)
+    found = [part.total / size for part, size in sized if len(part)] or [0.0]
+    return found[0], found[-1]
 
 
 def unit_counts(ranking: Ranking) -> tuple[int, int, int]:
@@ -74,13 +75,16 @@ def unit_counts(ranking: Ranking) -> tuple[int, int, int]:
 def denominator(ranking: Ranking, counts: Counts, cells: Sequence[tuple[str, ...]]) -> Array:
     """The size behind a proportion, in independent rows of the kind that it has fewer of."""
     hits, misses = (total_of(counts, some) for some in cells)
-    hit, miss = (max(unit_weights(ranking)[c in ("fp", "tn")] for c in some) for some in cells)
+    hit, miss = (
+        np.max([unit_weights(ranking)[c in ("fp", "tn")] for c in some], axis=0)[..., None]
+        for some in cells
+    )
     return (hits + misses) / np.where(hits > misses, miss, hit)  # type: ignore[no-any-return]
 
 
 def too_little(ranking: Ranking, needs: tuple[Need, ...]) -> str | None:
     """Why no interval can be trusted, if so."""
-    positive, negative, either = unit_counts(ranking)
+    positive, negative, either = np.reshape(unit_counts(ranking), (3, -1)).min(axis=1)
     if not either:
         return NO_ROWS
     if either < 2:
@@ -97,14 +101,14 @@ def too_little(ranking: Ranking, needs: tuple[Need, ...]) -> str | None:
     return None
 
 
-def scarcest_size(ranking: Ranking, needs: tuple[Need, ...]) -> float:
+def scarcest_size(ranking: Ranking, needs: tuple[Need, ...]) -> Any:
     """The effective size of the scarcest class that a metric needs."""
     sizes = effective_sizes(ranking)
     needed = [s for name, s in zip(("positives", "negatives"), sizes, strict=True) if name in needs]
-    return min(needed, default=min(sum(sizes), unit_counts(ranking)[2]))
+    return reduce(np.minimum, needed or [sum(sizes), unit_counts(ranking)[2]])
 
 
-def degrees_of_freedom(ranking: Ranking, needs: tuple[Need, ...], *, paired: bool = False) -> float:
+def degrees_of_freedom(ranking: Ranking, needs: tuple[Need, ...], *, paired: bool = False) -> Any:
     """Those of a variance that is itself estimated from few units; infinite if they are many.
 
     In a plain sample only a difference needs them. One figure has a scale that widens as they do.
@@ -114,9 +118,11 @@ def degrees_of_freedom(ranking: Ranking, needs: tuple[Need, ...], *, paired: boo
         return max(round(size) - 1, 1) if paired and round(size) < _ENOUGH_ROWS else math.inf
     counts = unit_counts(ranking)
     needed = [n for name, n in zip(BOTH, counts, strict=False) if name in needs]
-    df = corrections.degrees_of_freedom(size, min(needed, default=counts[2]) or 1)
-    df = min(df, ranking.design.n_blocks - 1)
-    return math.inf if df > 1000 else df
+    df = corrections.degrees_of_freedom(
+        size, np.maximum(reduce(np.minimum, needed or counts[2:]), 1)
+    )
+    df = np.minimum(df, ranking.design.n_blocks - 1)
+    return np.where(df > 1000, math.inf, df)[()]
 
 
 def named_with_t(name: str, ranking: Ranking, df: float) -> str:

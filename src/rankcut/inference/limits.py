@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
+
+import numpy as np
 
 from rankcut.inference import scales
 from rankcut.inference.options import IntervalOptions
@@ -120,6 +122,13 @@ class Limits:
             return (low, self.value + far) if skewness > 0 else (self.value - far, high)
 
         return self.widened("skew", widening) if abs(skewness) > _SKEWED else self
+
+
+def for_each(make: Callable[..., Limits], *figures: Any) -> list[Limits]:
+    """From figures that are numbers, or for a batch may have a number for each segment."""
+    columns = [np.ravel(one).tolist() for one in figures]
+    size = max(map(len, columns))
+    return list(map(make, *(one * (size // len(one)) for one in columns), strict=True))
 
 
 def symmetric(

@@ -14,7 +14,7 @@ from rankcut.core.bins import near_the_top, next_above
 from rankcut.core.coarse import Coarse
 from rankcut.core.counted import CountedDesign, Engine
 from rankcut.core.ranking import Ranking
-from rankcut.inference.resample import edges_around, edges_at, edges_for_probabilities
+from rankcut.inference.resample import edges_around, edges_for_probabilities
 from rankcut.metrics.measure import Measure
 from rankcut.support.results import Array
 
@@ -37,7 +37,7 @@ def _edges(rankings: Sequence[Ranking], levels: Levels) -> list[Array]:
     if levels is None:
         return [np.union1d(edges_for_probabilities(r), near_the_top(r, 1.3)) for r in rankings]
     return [
-        edges_around(ranking, level, edges_at(ranking, level), _ROWS_AWAY)
+        edges_around(ranking, level, ranking.edges_at(level), _ROWS_AWAY)
         for ranking, level in zip(rankings, levels, strict=True)
     ]
 
@@ -46,7 +46,7 @@ def by_row(rankings: Sequence[Ranking], levels: Sequence[Any]) -> list[Ranking]:
     """For counting the rows over, at and under each level."""
     if (engine := _engine(rankings)) is None:
         return list(rankings)
-    edges = [edges_at(ranking, level) for ranking, level in zip(rankings, levels, strict=True)]
+    edges = [ranking.edges_at(level) for ranking, level in zip(rankings, levels, strict=True)]
     return engine.cells(
         rankings,
         [np.union1d(own, next_above(r, own[-2:])) for r, own in zip(rankings, edges, strict=True)],

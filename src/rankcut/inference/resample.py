@@ -11,14 +11,16 @@ from rankcut.core.ranking import Ranking, memoized
 from rankcut.core.scores import COUNT, MONEY, ClassScores
 from rankcut.inference.coarse_sampler import CoarseSampler
 from rankcut.inference.options import IntervalOptions
-from rankcut.inference.samplers import BinSampler, UnitSampler
+from rankcut.inference.samplers import BinSampler, ShareSampler, UnitSampler
 from rankcut.support.progress import tracked
 from rankcut.support.results import Array
 from rankcut.support.threads import each, spans
 
 RESOLUTION = 112
-# Resamples drawn at once: as many as keep this many bins in the cache, within these limits.
-_BINS, _BATCHES = 50_000, (100, 500)
+# Resamples drawn at once: as many as keep this many bins in the cache, within these limits. One
+# segment has too few bins to get fewer than the most, so it draws the same in a batch as alone.
+_BINS, _BATCHES = 250_000, (100, 500)
+_BUFFER = 256  # NumPy copies rows that are shorter than its buffer before it broadcasts over them
 _MOST_KEPT = 4
 _OFFSETS = np.unique(np.rint(1.1 ** np.arange(260)))
 
@@ -46,7 +48,8 @@ def usual_edges(ranking: Ranking) -> Array:
 def edges_for_probabilities(ranking: Ranking) -> Array:
     """The usual ones, and one more so that no score is pooled down to 0."""
     edges = usual_edges(ranking)
-    return np.union1d(edges, next_above(ranking, edges[edges == ranking.scale.certain[0]]))
+    zero = edges[edges == ranking.scale.certain[0]]
+    return np.union1d(edges, next_above(ranking, zero)) if len(zero) else edges
 
 
 @memoized
@@ -62,15 +65,6 @@ def pooled_at(ranking: Ranking, edges: Array) -> Ranking:
             kept.clear()
         found = kept[edges.tobytes()] = ranking.pooled(edges)
     return found
-
-
-def edges_at(ranking: Ranking, thresholds: Any) -> Array:
-    """The fewest edges that keep the counts at ``thresholds`` exact."""
-    found = [np.array([ranking.score_range[0]])]
-    for part in ranking.classes:
-        index = np.atleast_1d(part.first_flagged(thresholds))
-        found.append(part.scores.take(index[index < len(part)]))
-    return np.unique(np.concatenate(found))
 
 
 def edges_around(
@@ -101,23 +95,25 @@ def resample(
     paired: bool = False,
     money: bool = True,
     left_out: bool = False,
+    shares_only: bool = False,
 ) -> Resampled:
     """Evaluate ``statistic(*rankings)`` over resamples, a batch at a time.
 
     With ``left_out`` there is one ranking, and the statistic takes each batch of resamples and
     the rows that they left out. Batches have their own seeds, so threads change nothing. Without
     ``money`` the payoff is not drawn, and so cannot disturb the draws of what does not use it.
+    ``shares_only`` says that the statistic reads only each class's shares of its own weight.
     """
     if not money:
-        rankings = [_without_money(ranking) for ranking in rankings]
+        rankings = [_without_money(one) if one.has_payoff else one for one in rankings]
     binned_rankings = [ranking.pooled(some) for ranking, some in zip(rankings, edges, strict=True)]
-    n_bins = sum(map(len, edges))
+    n_bins = sum(len(one.bins) for one in binned_rankings)
     batches = spans(options.n_resamples, int(np.clip(_BINS // n_bins // 100 * 100, *_BATCHES)))
     assigner, *generators = np.random.default_rng(options.rng).spawn(len(batches) + 1)
     design = rankings[0].design
     sampler: BinSampler | UnitSampler | CoarseSampler
     if design.has_independent_rows and not paired:
-        sampler = BinSampler(binned_rankings)
+        sampler = (ShareSampler if shares_only else BinSampler)(binned_rankings)
     else:
         kind = CoarseSampler if isinstance(design, CountedDesign) else UnitSampler
         sampler = kind(rankings, binned_rankings, assigner)
@@ -125,7 +121,8 @@ def resample(
 
     def run(index: int) -> Any:
         batch = batches[index]
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):  # which also restores the buffer's size
+            np.setbufsize(_BUFFER)
             return statistic(*draw(generators[index], batch.stop - batch.start))
 
     with np.errstate(all="ignore"):

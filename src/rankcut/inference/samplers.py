@@ -1,4 +1,4 @@
-"""Two ways to redraw the bins of pooled rankings: each by itself, or through shared units."""
+"""Ways to redraw the bins of pooled rankings: each by itself, or through shared units."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,21 +14,26 @@ from rankcut.support.results import Array
 from rankcut.support.threads import spans
 
 MOST_BLOCKS = 2048
-_MOST_DRAWN = 1_000_000
+_MOST_DRAWN = 1_100_000
+_WORTH_SPARSE = 50_000  # numbers in a matrix
 
 Sums = dict[str, Array]
 
 
 def as_resamples(binned: Ranking, sums: Sequence[Sums]) -> Ranking:
-    """Drawn totals as a batch of rankings, rescaled to whatever the sample holds fixed."""
-    totals = [some[WEIGHT].sum(axis=-1, keepdims=True) for some in sums]
+    """Drawn totals as a batch of rankings, rescaled in place to whatever the sample holds fixed."""
+    totals = [some[WEIGHT].sum(axis=-1) for some in sums]
     factors = [binned.total / sum(totals)] * 2
     if binned.design.fixed_prevalence:
         factors = [part.total / total for part, total in zip(binned.classes, totals, strict=True)]
-    positive, negative = (
-        ClassScores(part.scores, {name: values * factor for name, values in some.items()})
-        for part, some, factor in zip(binned.classes, sums, factors, strict=True)
-    )
+    for some, factor in zip(sums, factors, strict=True):
+        for values in some.values():
+            values *= factor[..., None]
+    return _as_drawn(binned, sums)
+
+
+def _as_drawn(binned: Ranking, sums: Sequence[Sums]) -> Ranking:
+    positive, negative = map(ClassScores, (p.scores for p in binned.classes), sums, strict=True)
     return Ranking(positive, negative, binned.design, binned.scale, origin=binned)
 
 
@@ -46,22 +51,34 @@ def _with_money(part: ClassScores, weight: Array, rng: np.random.Generator | Non
     return sums
 
 
+def _side_by_side(parts: Sequence[ClassScores], units: Sequence[Any]) -> tuple[Array, Array]:
+    """Both classes' weights by bin, and their sums of squares, each in a unit of its own."""
+    weights, squares = (
+        np.hstack([p.column(name) / unit**power for p, unit in zip(parts, units, strict=True)])
+        for name, power in ((WEIGHT, 1), (WEIGHT + SQUARED, 2))
+    )
+    return weights, squares
+
+
 class BinSampler:
     """For independent rows. The cost follows the number of bins, not of rows."""
 
     def __init__(self, binned_rankings: Sequence[Ranking]) -> None:
         self._binned = binned_rankings
-        self._redraws = [
-            [Redraw(part.column(WEIGHT), part.column(WEIGHT + SQUARED)) for part in binned.classes]
-            for binned in binned_rankings
-        ]
+        self._redraws = [self._redraw(binned.classes) for binned in binned_rankings]
+
+    def _redraw(self, parts: Sequence[ClassScores]) -> Redraw:
+        return Redraw(*_side_by_side(parts, (1, 1)))
+
+    def _weights(self, which: int, rng: np.random.Generator, size: int) -> tuple[Array, Array]:
+        drawn, first = self._redraws[which](rng, size), len(self._binned[which].positive)
+        return drawn[..., :first], drawn[..., first:]
 
     def draw(self, rng: np.random.Generator, size: int) -> list[Ranking]:
         batches = []
-        for binned, redraws in zip(self._binned, self._redraws, strict=True):
-            pairs = zip(binned.classes, redraws, strict=True)
-            sums = [_with_money(part, redraw(rng, size), rng) for part, redraw in pairs]
-            batches.append(as_resamples(binned, sums))
+        for which, binned in enumerate(self._binned):
+            pairs = zip(binned.classes, self._weights(which, rng, size), strict=True)
+            batches.append(as_resamples(binned, [_with_money(*pair, rng) for pair in pairs]))
         return batches
 
     def split(self, rng: np.random.Generator, size: int) -> list[Ranking]:
@@ -76,6 +93,23 @@ class BinSampler:
             drawn.append(_with_money(part, (rows - out + repeats) * (weight / rows), rng))
             left.append(_with_money(part, out * (weight / rows), None))
         return [as_resamples(self._binned[0], sums) for sums in (drawn, left)]
+
+
+class ShareSampler(BinSampler):
+    """For a statistic of each class's shares alone, which needs no total and only seven digits.
+
+    It takes half the time, which tells where every segment is resampled.
+    """
+
+    def _redraw(self, parts: Sequence[ClassScores]) -> Redraw:
+        units = [np.expand_dims(part.weight_per_row, -1) for part in parts]
+        return Redraw(*_side_by_side(parts, units), np.float32)
+
+    def draw(self, rng: np.random.Generator, size: int) -> list[Ranking]:
+        return [
+            _as_drawn(binned, [{WEIGHT: own} for own in self._weights(which, rng, size)])
+            for which, binned in enumerate(self._binned)
+        ]
 
 
 class UnitSampler:
@@ -110,10 +144,12 @@ class UnitSampler:
             repeats[owners] = counts
         blocks, rates = _assign_blocks(units, columns, values, repeats, rng)
         self._redraw = Redraw(np.ones(len(rates)), 1 / rates)
-        self._matrix = _totals(blocks.take(units), columns, values, (len(rates), self._ends[-1]))
+        self._matrix = _totals(columns, blocks.take(units), values, (self._ends[-1], len(rates)))
 
-    def _rankings(self, totals: Array) -> list[Ranking]:
-        columns = iter(np.split(totals, self._ends[:-1], axis=1))
+    def _rankings(self, totals: Sequence[Array]) -> list[Ranking]:
+        """From some matrices of bins by resamples."""
+        joined = np.hstack(totals) if totals[1:] else totals[0]
+        columns = iter(np.split(joined.T, self._ends[:-1], axis=1))
         return [
             as_resamples(binned, [{name: next(columns) for name in self._names} for _ in range(2)])
             for binned in self._binned
@@ -121,20 +157,18 @@ class UnitSampler:
 
     def _multiples(self, rng: np.random.Generator, size: int) -> Iterator[Array]:
         """How often each block is drawn, for a few resamples at a time if the blocks are many."""
-        for some in spans(size, _MOST_DRAWN // self._matrix.shape[0] + 1):
-            yield self._redraw(rng, some.stop - some.start)
+        for some in spans(size, _MOST_DRAWN // self._matrix.shape[1] + 1):
+            yield self._redraw(rng, some.stop - some.start).T
 
     def draw(self, rng: np.random.Generator, size: int) -> list[Ranking]:
-        return self._rankings(np.vstack([one @ self._matrix for one in self._multiples(rng, size)]))
+        return self._rankings([self._matrix @ one for one in self._multiples(rng, size)])
 
     def split(self, rng: np.random.Generator, size: int) -> list[Ranking]:
         both = [
-            (one @ self._matrix, (one == 0).astype(float) @ self._matrix)
+            (self._matrix @ one, self._matrix @ (one == 0).astype(float))
             for one in self._multiples(rng, size)
         ]
-        return [
-            one for totals in zip(*both, strict=True) for one in self._rankings(np.vstack(totals))
-        ]
+        return [one for totals in zip(*both, strict=True) for one in self._rankings(totals)]
 
 
 def _assign_blocks(
@@ -153,11 +187,11 @@ def _assign_blocks(
     return blocks, np.ones(MOST_BLOCKS)
 
 
-def _totals(blocks: Array, columns: Array, values: Array, shape: tuple[int, int]) -> Any:
-    """A blocks-by-bins matrix: sparse when it is large and mostly empty."""
+def _totals(bins: Array, blocks: Array, values: Array, shape: tuple[int, int]) -> Any:
+    """A bins-by-blocks matrix: sparse when it is large and mostly empty."""
     size = shape[0] * shape[1]
-    if size > 500_000 and (shape[0] > MOST_BLOCKS or size > 30 * len(values)):
-        from scipy.sparse import csc_array
+    if size > _WORTH_SPARSE and (shape[1] > MOST_BLOCKS or size > 10 * len(values)):
+        from scipy.sparse import csr_array
 
-        return csc_array((values, (blocks, columns)), shape)
-    return np.bincount(blocks * shape[1] + columns, values, size).reshape(shape)
+        return csr_array((values, (bins, blocks)), shape)
+    return np.bincount(bins * shape[1] + blocks, values, size).reshape(shape)

@@ -150,18 +150,15 @@ def percentiles(draws: Array) -> Callable[[float], Ends]:
 
     Past the fifth draw from each end, they go on from the median in step with the normal quantile.
     """
-    ordered = np.sort(draws[~np.isnan(draws)]).tolist()
-    last = len(ordered) - 1
+    ordered = np.sort(draws[~np.isnan(draws)])
+    last, draw = len(ordered) - 1, ordered.item
 
     def ends(tail: float) -> Ends:
         if last < 0:
             return math.nan, math.nan
         seen = max(tail, min(4 / (last or 1), 0.025))
         rank = round(round(seen, 12) * last)
-        found, middle = (
-            (ordered[rank], ordered[last - rank]),
-            (ordered[last // 2] + ordered[~(last // 2)]) / 2,
-        )
+        found, middle = (draw(rank), draw(last - rank)), (draw(last // 2) + draw(~(last // 2))) / 2
         if tail == 0.5 and math.isfinite(middle):
             return middle, middle
         if seen == tail or not math.isfinite(middle):

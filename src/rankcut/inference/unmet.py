@@ -62,42 +62,50 @@ class _Class(NamedTuple):
     rows: Array
 
     def reversed(self) -> "_Class":
-        return _Class(*(column[::-1] for column in self))
+        return _Class(*(column[..., ::-1] for column in self))
 
     @property
     def first_rows(self) -> Array:
-        """The bins that hold its first few rows."""
-        return np.flatnonzero((self.rows > 0) & (self.rows.cumsum() - self.rows < _NEAREST))
+        """Which bins hold its first few rows."""
+        return (self.rows > 0) & (self.rows.cumsum(axis=-1) - self.rows < _NEAREST)
 
     @property
-    def first_weight(self) -> float:
+    def first_weight(self) -> Array:
         first = self.first_rows
-        return float(self.squares[first].sum() / self.weight[first].sum())
+        return _total(self.squares, first) / _total(self.weight, first)
 
 
-def _spread_over(part: ClassScores, edges: Array, name: str) -> Array:
-    totals = np.zeros(len(edges))
-    totals[edges.searchsorted(part.scores)] = part.column(name)
+def _total(values: Array, where: Any = True) -> Array:
+    return (values * where).sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+
+
+def _spread_over(part: ClassScores, bins: Array, name: str) -> Array:
+    values = part.column(name)
+    if len(part) == len(bins):
+        return values
+    totals = np.zeros((*values.shape[:-1], len(bins)))
+    totals[..., bins.searchsorted(part.scores)] = values
     return totals
 
 
-def _classes(pooled: Ranking, edges: Array) -> list[tuple[_Class, _Class]]:
+def _classes(pooled: Ranking) -> list[tuple[_Class, _Class]]:
     """For the positives and then the negatives: that class, and the other in the same order."""
     positive, negative = (
-        _Class(*(_spread_over(part, edges, name) for name in (WEIGHT, WEIGHT + SQUARED, COUNT)))
+        _Class(*(_spread_over(part, pooled.bins, n) for n in (WEIGHT, WEIGHT + SQUARED, COUNT)))
         for part in pooled.classes
     )
     return [(positive, negative), (negative.reversed(), positive.reversed())]
 
 
-def _weight_ratio(own: _Class, other: _Class) -> float:
+def _weight_ratio(own: _Class, other: _Class) -> Array:
     """What a row of this class weighs beside one of the other with the same score."""
-    first, occupied = own.first_rows, np.flatnonzero(other.rows)
-    if not (len(first) and len(occupied)):
-        return 1.0
-    beside = occupied.take(occupied.searchsorted(first), mode="clip")
-    theirs = other.weight[beside] / other.rows[beside]
-    return float(own.weight[first].sum() / (own.rows[first] * theirs).sum())
+    if not (own.rows.any() and other.rows.any()):
+        return np.ones(1)
+    first, bins = own.first_rows, np.arange(own.rows.shape[-1])
+    last = (bins * (other.rows > 0)).max(axis=-1, keepdims=True)
+    beside = np.minimum.accumulate(np.where(other.rows > 0, bins, last)[..., ::-1], -1)[..., ::-1]
+    weight, rows = (np.take_along_axis(some, beside, -1) for some in (other.weight, other.rows))
+    return _total(own.weight, first) / _total(own.rows * (weight / rows), first)
 
 
 @memoized
@@ -105,27 +113,30 @@ def weight_ratios(ranking: Ranking) -> tuple[float, float]:
     """For each class, what one of its rows weighs beside a row of the other, at the same score."""
     if not ranking.is_weighted:
         return 1.0, 1.0
-    edges = usual_edges(ranking)
-    positive, negative = (
-        _weight_ratio(*pair) for pair in _classes(pooled_at(ranking, edges), edges)
-    )
+    pooled = pooled_at(ranking, usual_edges(ranking))
+    positive, negative = (_weight_ratio(*pair).item() for pair in _classes(pooled))
     return positive, negative
 
 
-def _like_the_other_class(own: _Class, other: _Class, ranges: Array) -> Iterator[Array]:
+def _like_the_other_class(own: _Class, other: _Class, ranking: Ranking) -> Iterator[Array]:
     """One row, spread as the other class is: over all of it, or the part nearest to its own."""
-    beyond = other.weight[::-1].cumsum()[::-1] - other.weight
-    ratio, total = _weight_ratio(own, other), other.weight.sum()
-    for share in ranges if total else ():
+    if not other.rows.any():
+        return
+    if has_equal_weights(ranking):
+        yield other.squares / _total(other.weight)
+        return
+    beyond = other.weight[..., ::-1].cumsum(axis=-1)[..., ::-1] - other.weight
+    ratio, total = _weight_ratio(own, other), _total(other.weight)
+    for share in _RANGES:
         inside = beyond < share * total
-        yield ratio * other.squares * inside / other.weight[inside].sum()
+        yield ratio * other.squares * inside / _total(other.weight, inside)
 
 
 def _at_an_end(own: _Class, *, hard: bool) -> Array:
     """One row with the most extreme score of all, as heavy as this class's rows at that end."""
-    row = np.zeros(len(own.weight))
+    row = np.zeros(own.weight.shape)
     if own.rows.any():
-        row[0 if hard else -1] = (own if hard else own.reversed()).first_weight
+        row[..., [0 if hard else -1]] = (own if hard else own.reversed()).first_weight
     return row
 
 
@@ -147,47 +158,38 @@ def _amounts(part: ClassScores, names: list[str]) -> tuple[dict[str, float], dic
     return usual, typical
 
 
-def _rows_to_add(ranking: Ranking, side: int) -> float:
+def _rows_to_add(ranking: Ranking, side: int) -> Any:
     """Three, and exactly: enough to make the share that ``n`` rows all miss one time in twenty."""
-    size = effective_sizes(ranking)[side] or effective_sizes(ranking)[1 - side]
-    return size * math.expm1(math.log(20) / size)
-
-
-def edges_across(ranking: Ranking, edges: Array, level: Any) -> Array:
-    """With a bin on each side of a fixed level, even if every row met is on one side."""
-    lowest, highest = ranking.score_range
-    if not math.isfinite(level) or edges.dtype.kind != "f" or lowest < level <= highest:
-        return edges
-    with np.errstate(over="ignore"):
-        at = edges.dtype.type(level)
-    return np.union1d(edges, np.nextafter(at, edges.dtype.type([-np.inf, np.inf])))
+    size = effective_sizes(ranking)[side if len(ranking.classes[side]) else 1 - side]
+    return size * np.expm1(math.log(20) / size)
 
 
 def _with_unmet_rows(ranking: Ranking, edges: Array, asked: Kinds) -> Ranking:
     """A batch: the sample itself, and then the sample with each kind of row added."""
     pooled = pooled_at(ranking, edges)
     names = [WEIGHT, *(MONEY if asked.money else ())]
-    ranges = _RANGES[:1] if has_equal_weights(ranking) else _RANGES
     added: list[tuple[int, Array, dict[str, float]]] = []
-    for side, (own, other) in enumerate(_classes(pooled, edges)):
+    for side, (own, other) in enumerate(_classes(pooled)):
         part = pooled.classes[side]
         usual, typical = _amounts(part, names[1:])
-        kinds = [(row, usual) for row in _like_the_other_class(own, other, ranges)]
+        kinds = [(row, usual) for row in _like_the_other_class(own, other, ranking)]
         ends = [False] * asked.easiest + [True] * asked.hardest
         kinds += [(_at_an_end(own, hard=hard), typical) for hard in ends]
         if asked.large_amounts and len(part):
             largest = {name: corrections.unmet_amount(part, name) for name in MONEY}
             kinds += [(_leaning(own), largest), (_leaning(own.reversed())[::-1], largest)]
-        units = _rows_to_add(ranking, side) * cluster_effects(ranking)[side]
-        added += [(side, units * row[:: 1 - 2 * side], amounts) for row, amounts in kinds]
+        units = (_rows_to_add(ranking, side) * cluster_effects(ranking)[side])[..., None]
+        added += [(side, units * row[..., :: 1 - 2 * side], amounts) for row, amounts in kinds]
     sums: list[Sums] = [
-        {name: np.tile(_spread_over(part, edges, name), (len(added) + 1, 1)) for name in names}
+        {n: _spread_over(part, pooled.bins, n)[None].repeat(len(added) + 1, 0) for n in names}
         for part in pooled.classes
     ]
     for index, (side, row, amounts) in enumerate(added, 1):
         for name, each in {WEIGHT: 1.0, **amounts}.items():
             sums[side][name][index] += each * row
-    positive, negative = (ClassScores(edges, {WEIGHT: some[WEIGHT][0]}) for some in sums)
+    positive, negative = (
+        ClassScores(pooled.bins, {WEIGHT: some[WEIGHT][0].copy()}) for some in sums
+    )
     return as_resamples(Ranking(positive, negative, pooled.design, pooled.scale), sums)
 
 
@@ -218,7 +220,7 @@ def reach(
 def weights_by_bin(ranking: Ranking, edges: Array) -> list[Array]:
     """What an unmet positive, and an unmet negative, would weigh in each bin."""
     found = []
-    for side, (own, other) in enumerate(_classes(pooled_at(ranking, edges), edges)):
+    for side, (own, other) in enumerate(_classes(pooled_at(ranking, edges))):
         with np.errstate(invalid="ignore"):
             like_others = weight_ratios(ranking)[side] * other.squares / other.weight
             typical = np.fmax(own.squares / own.weight, like_others)
@@ -237,8 +239,7 @@ def weight_in_cell(ranking: Ranking, thresholds: Array, cell: str) -> Any:
         flagged = part.above(np.append(len(part), part.first_flagged(thresholds)), name)
         return flagged if is_flagged else part.above(0, name) - flagged
 
-    edges = usual_edges(ranking)
-    by_bin = _classes(pooled_at(ranking, edges), edges)[side][0]
+    by_bin = _classes(pooled_at(ranking, usual_edges(ranking)))[side][0]
     is_error = cell in ("fp", "fn")
     by_bin = by_bin if is_error else by_bin.reversed()
     at_its_end = by_bin.weight[by_bin.first_rows].sum() / by_bin.rows[by_bin.first_rows].sum()

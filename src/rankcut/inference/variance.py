@@ -28,7 +28,7 @@ def is_analytic(measure: Measure) -> bool:
 
 def cells_of(counts: Counts) -> Array:
     """tp, fp, fn and tn at a single threshold."""
-    return np.concatenate([counts.tp, counts.fp, counts.fn, counts.tn])
+    return np.concatenate([counts.tp, counts.fp, counts.fn, counts.tn], axis=-1)
 
 
 def counts_of(cells: Array) -> Counts:
@@ -39,17 +39,18 @@ def counts_of(cells: Array) -> Counts:
 def gradient(measure: Measure, cells: Array) -> Array:
     """The slope of a metric along each of the four counts; zero along an empty one."""
     steps = 1e-5 * cells
-    up, down = measure.of_counts(counts_of(cells + np.multiply.outer([1, -1], np.diag(steps))))
+    moves = np.multiply.outer([1, -1], steps[..., None] * np.eye(4))
+    up, down = measure.of_counts(counts_of(cells[..., None, :] + moves))
     with np.errstate(all="ignore"):
-        return np.where(cells > 0, (up - down)[:, 0] / (2 * steps), 0.0)
+        return np.where(cells > 0, (up - down)[..., 0] / (2 * steps), 0.0)
 
 
 def influence_at(ranking: Ranking, threshold: Any, slopes: Array) -> Influence:
     """A row's influence at a fixed threshold is the slope of the cell that it falls in."""
     found = []
-    for part, flagged, passed in zip(ranking.classes, slopes[:2], slopes[2:], strict=True):
-        values = np.full(len(part), flagged)
-        values[: int(part.first_flagged(threshold))] = passed
+    for side, part in enumerate(ranking.classes):
+        values = np.full((*slopes.shape[:-1], len(part)), slopes[..., side, None])
+        values[..., : int(part.first_flagged(threshold))] = slopes[..., side + 2, None]
         found.append(values)
     return found[0], found[1]
 
@@ -70,7 +71,7 @@ def _centred(ranking: Ranking, influence: Influence) -> Influence:
     means = [sum(sums) / ranking.total] * 2
     if ranking.design.fixed_prevalence:
         means = [total / part.total for total, part in zip(sums, ranking.classes, strict=True)]
-    return influence[0] - means[0], influence[1] - means[1]
+    return influence[0] - means[0][..., None], influence[1] - means[1][..., None]
 
 
 def _terms(ranking: Ranking, influence: Influence, unbiased: bool) -> list[Array]:
@@ -80,28 +81,28 @@ def _terms(ranking: Ranking, influence: Influence, unbiased: bool) -> list[Array
 class Spread(NamedTuple):
     """An estimate's standard error and skewness, and the error if its parts shared no rows."""
 
-    se: float
-    skewness: float = 0.0
+    se: Any
+    skewness: Any = 0.0
     apart: float = math.nan
 
 
-def skewness(terms: Array, repeats: Array | None = None) -> float:
+def skewness(terms: Array, repeats: Array | None = None) -> Any:
     """Of a sum of independent terms, each of which stands for that many equal ones."""
     return _skewness_of(*_powers(terms, repeats))
 
 
-def _powers(terms: Array, repeats: Array | None) -> tuple[float, float]:
+def _powers(terms: Array, repeats: Array | None) -> tuple[Any, Any]:
     """The totals of the squares and of the cubes."""
     with np.errstate(all="ignore"):
         squares = terms * terms
         each_one = terms if repeats is None else terms / np.sqrt(repeats)
-        return squares.sum(), np.einsum("i,i->", squares, each_one)
+        return squares.sum(axis=-1), np.einsum("...i,...i->...", squares, each_one)
 
 
-def _skewness_of(squares: float, cubes: float) -> float:
+def _skewness_of(squares: Any, cubes: Any) -> Any:
     with np.errstate(all="ignore"):
-        found = float(np.divide(cubes, np.power(squares, 1.5)))
-    return found if math.isfinite(found) else 0.0
+        found = np.divide(cubes, np.power(squares, 1.5))
+    return np.where(np.isfinite(found), found, 0.0)[()]
 
 
 def spread_of(ranking: Ranking, measure: Measure, edges: Array) -> Spread:
@@ -135,19 +136,20 @@ def _finely_pooled(ranking: Ranking) -> Ranking:
 def _spread(ranking: Ranking, measure: Measure, pooled: Ranking | None) -> Spread:
     """Independent rows give their skewness from ``pooled``, so that every source gives the same."""
     terms = _terms(ranking, influence_of(ranking, measure), True)
-    se = math.sqrt(sum(map(_sum_of_squares, terms)))
+    se = np.sqrt(sum(map(_sum_of_squares, terms)))
     if pooled is None:
         return Spread(se, skewness(terms[0]))
-    sizes = [p.column(WEIGHT) ** 2 / p.column(WEIGHT + SQUARED) for p in pooled.classes]
+    with np.errstate(invalid="ignore"):  # a batch has entries with no rows
+        sizes = [p.column(WEIGHT) ** 2 / p.column(WEIGHT + SQUARED) for p in pooled.classes]
     terms = _terms(pooled, influence_of(pooled, measure), False)
-    return Spread(se, skewness(np.concatenate(terms), np.concatenate(sizes)))
+    return Spread(se, skewness(np.hstack(terms), np.fmax(np.hstack(sizes), 1)))
 
 
-def _sum_of_squares(terms: Array) -> float:
-    return float(np.einsum("i,i->", terms, terms))
+def _sum_of_squares(terms: Array) -> Any:
+    return np.einsum("...i,...i->...", terms, terms)
 
 
-def variance(ranking: Ranking, influence: Influence, *, unbiased: bool = True) -> float:
+def variance(ranking: Ranking, influence: Influence, *, unbiased: bool = True) -> Any:
     """The variance under the sample's design. On a plain sample's AUC this is DeLong's."""
     return sum(map(_sum_of_squares, _terms(ranking, influence, unbiased)))
 

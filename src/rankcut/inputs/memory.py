@@ -85,13 +85,29 @@ class SegmentedRows(Mapping[Hashable, SegmentRankings]):
     def at(self, position: int) -> SegmentRankings:
         code, dropped = self.codes[position], self.rows.dropped
         own, cluster_ids = self.rows.take(np.arange(*self.bounds[code : code + 2])), None
-        lost = self.lost[slice(*self.lost_bounds[code : code + 2])]
+        lost = self._lost_from(code)
         scored = _scored(own, dropped, lost) if dropped and own.left_out.omitted else {}
         if own.clusters is not None:  # or each segment would hold a total for every cluster
             cluster_ids, codes = np.unique(own.clusters, return_inverse=True)
             own = own._replace(clusters=codes)
         left_out = dropped.counted(lost) if dropped else LeftOut()
         return SegmentRankings(_by_model(own, cluster_ids), left_out, scored)
+
+    def code_of(self, name: Hashable) -> int:
+        return int(self.codes[self._positions[name]])
+
+    def _lost_from(self, code: int) -> Array:
+        return self.lost[slice(*self.lost_bounds[code : code + 2])]
+
+    def sizes(self) -> dict[Hashable, tuple[int, LeftOut]]:
+        """How many rows each has, and how many were left out of it."""
+        counts, dropped = self.rows.sums.get(COUNT), self.rows.dropped
+        before = self.bounds if counts is None else np.append(0, counts.cumsum()).take(self.bounds)
+        n_rows = np.diff(before).astype(np.int64).tolist()
+        return {
+            name: (n_rows[code], dropped.counted(self._lost_from(code)) if dropped else LeftOut())
+            for name, code in zip(self.names, self.codes.tolist(), strict=True)
+        }
 
     def stack(self, model: str, factor: float) -> Stack:
         """Its segments stand as in ``bounds``."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rankcut.core.batch import Batch
 from rankcut.core.counts import Counts
 from rankcut.core.ranking import Ranking, memoized
 from rankcut.errors import InputError
@@ -66,12 +67,19 @@ class Measure(NamedTuple):
 
     def value(self, ranking: Ranking) -> tuple[float, str | None]:
         """The value on the sample, and the reason if it is NaN."""
+        value, reason = self.values(ranking)
+        return float(value), reason
+
+    def values(self, ranking: Ranking) -> tuple[Any, str | None]:
+        """The same, or for a batch the value of each segment. They are all NaN, or none is."""
         require(self.metric, ranking)
-        value = float(self.of(ranking))
-        if math.isnan(value):
+        values: Any = self.of(ranking)
+        if not (is_batch := isinstance(ranking, Batch)):
+            values = float(values)
+        if math.isnan(values[0] if is_batch else values):
             why = "among the labelled rows " * bool(ranking.scored) + self.metric.undefined
-            return value, absent_class(self.metric, ranking) or why
-        return float(self.within_bounds(value)), None
+            return values, absent_class(self.metric, ranking) or why
+        return (self.within_bounds(values) if is_batch else float(self.within_bounds(values))), None
 
     def within_bounds(self, values: Any) -> Any:
         """Sums of weights round, and may land a hair to either side of a bound."""

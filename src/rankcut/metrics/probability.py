@@ -26,8 +26,8 @@ def mean(ranking: Ranking, values: tuple[Array, Array]) -> Any:
 def influence_of_mean(per_entry: PerEntry) -> Callable[[Ranking], Influence]:
     def influence(ranking: Ranking) -> Influence:
         positive, negative = values = per_entry(ranking)
-        centre = mean(ranking, values)
-        return (positive - centre) / ranking.total, (negative - centre) / ranking.total
+        centre, total = mean(ranking, values)[..., None], ranking.total[..., None]
+        return (positive - centre) / total, (negative - centre) / total
 
     return influence
 
@@ -95,8 +95,8 @@ def log_loss(ranking: Ranking) -> Any:
 
 def _observed_expected_influence(ranking: Ranking) -> Influence:
     positive, negative = values = probabilities(ranking)
-    expected = mean(ranking, values) * ranking.total
-    ratio = ranking.positive.total / expected
+    expected = (mean(ranking, values) * ranking.total)[..., None]
+    ratio = ranking.positive.total[..., None] / expected
     return (1 - ratio * positive) / expected, -ratio * negative / expected
 
 

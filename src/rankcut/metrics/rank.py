@@ -26,23 +26,26 @@ def _negatives_above(ranking: Ranking) -> Array:
 
 def _over_positives_below(ranking: Ranking, below: Array, values: Array | None) -> Array:
     """For each negative entry, the sum of ``values`` over the positives under it."""
-    # Whole numbers add up three times as fast as floats, so they are converted last.
-    sums = np.bincount(below, values, len(ranking.negative) + 1)[:-1].cumsum()
-    return sums.astype(float, copy=False)
+    under = np.bincount(below, minlength=len(ranking.negative) + 1)[:-1].cumsum()
+    if values is None:
+        return under.astype(float)
+    running = np.zeros((*values.shape[:-1], len(below) + 1))
+    np.cumsum(values, axis=-1, out=running[..., 1:])
+    return running.take(under, axis=-1)
 
 
 def _auc_influence(ranking: Ranking) -> Influence:
     """DeLong's placement values, centred and scaled."""
-    positive, negative = ranking.classes
-    placement, auc = ranking.placement, roc_auc(ranking)
-    pairs = positive.total * negative.total
+    positive, placement, auc = ranking.positive, ranking.placement, roc_auc(ranking)[..., None]
+    positives, negatives = (part.total[..., None] for part in ranking.classes)
+    pairs = positives * negatives
     beaten = _over_positives_below(ranking, placement.negatives_below, positive.weight)
     if len(placement.ties[0]):
         beaten += _over_positives_below(ranking, placement.negatives_not_above, positive.weight)
         beaten /= 2
     return (
-        ((1 - auc) * negative.total - _negatives_above(ranking)) / pairs,
-        ((1 - auc) * positive.total - beaten) / pairs,
+        ((1 - auc) * negatives - _negatives_above(ranking)) / pairs,
+        ((1 - auc) * positives - beaten) / pairs,
     )
 
 
@@ -90,11 +93,11 @@ def at_each_positive(ranking: Ranking) -> tuple[Array, Array]:
 def _average_precision_influence(ranking: Ranking) -> Influence:
     positive, placement = ranking.positive, ranking.placement
     tp, fp = at_each_positive(ranking)
-    flagged = tp + fp
-    pull = positive.column("weight") / flagged / flagged / positive.total
-    raised = (pull * fp).cumsum().take(placement.own_ties[1] - 1)
+    flagged, positives = tp + fp, positive.total[..., None]
+    pull = positive.column("weight") / flagged / flagged / positives
+    raised = (pull * fp).cumsum(axis=-1).take(placement.own_ties[1] - 1, axis=-1)
     return (
-        (tp / flagged - average_precision(ranking)) / positive.total + raised,
+        (tp / flagged - average_precision(ranking)[..., None]) / positives + raised,
         -_over_positives_below(ranking, placement.negatives_below, pull * tp),
     )
 
@@ -130,6 +133,11 @@ def every_gap(ranking: Ranking) -> Array:
     """With nobody flagged, and then at each score."""
     steps = ranking.placement.steps
     return gaps_at(ranking, steps.positive, steps.negative)
+
+
+def largest_size(gaps: Array) -> Any:
+    """``abs(gaps).max(axis=-1)``, without the copy."""
+    return np.maximum(gaps.max(axis=-1), 0.0 - gaps.min(axis=-1))
 
 
 @memoized

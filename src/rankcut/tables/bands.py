@@ -11,7 +11,7 @@ from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError, warn
 from rankcut.inference import corrections, information, scales, unmet
 from rankcut.inference.options import IntervalOptions
-from rankcut.inference.resample import edges_at, resample, usual_edges
+from rankcut.inference.resample import resample, usual_edges
 from rankcut.metrics.needs import applies
 from rankcut.metrics.registry import BOTH, METRICS, Metric
 from rankcut.support.results import Array, Table
@@ -78,12 +78,12 @@ def bands_at_levels(
         "threshold": ranking.scale.thresholds(thresholds),
         "share": counts.flagged / counts.total,
     }
-    values, draws = resample([ranking], [edges_at(ranking, thresholds)], read, options)
+    values, draws = resample([ranking], [ranking.edges_at(thresholds)], read, options)
     critical = scales.critical_value(options.tail, information.degrees_of_freedom(ranking, BOTH))
     if reason := information.too_little(ranking, BOTH):
         warn(f"NaN for the intervals at each threshold: {reason}.")
         critical = np.nan
-    edges = np.union1d(edges_at(ranking, thresholds), usual_edges(ranking))
+    edges = np.union1d(ranking.edges_at(thresholds), usual_edges(ranking))
     for metric, value, se in zip(metrics, values, scales.spread(draws), strict=True):
         low, high = value - critical * se, value + critical * se
         if metric.cells:

@@ -8,7 +8,7 @@ from rankcut.core.ranking import Ranking
 from rankcut.errors import InputError, warn
 from rankcut.inference import information, pairing, scales, unmet
 from rankcut.inference.options import IntervalOptions
-from rankcut.inference.resample import edges_at, resample, usual_edges
+from rankcut.inference.resample import resample, usual_edges
 from rankcut.metrics.needs import require_probabilities
 from rankcut.support.results import Array, Table
 from rankcut.tables.curves import shares_grid
@@ -36,7 +36,7 @@ def _standard_error(rankings: list[Ranking], risks: Array, options: IntervalOpti
     def statistic(first: Ranking, second: Ranking | None = None) -> Any:
         return _net_benefit(first, risks) - (_net_benefit(second, risks) if second else 0)
 
-    edges = [edges_at(ranking, ranking.levels_of(risks)) for ranking in rankings]
+    edges = [ranking.edges_at(ranking.levels_of(risks)) for ranking in rankings]
     rankings = pairing.for_resampling(rankings, None) if rankings[1:] else rankings
     found = resample(rankings, edges, statistic, options, paired=len(rankings) > 1, money=False)
     return scales.spread(found.draws)  # type: ignore[no-any-return]
@@ -44,7 +44,7 @@ def _standard_error(rankings: list[Ranking], risks: Array, options: IntervalOpti
 
 def _unmet(ranking: Ranking, risks: Array) -> Array:
     """How far down, and up, rows that the sample has not met would move it."""
-    cuts = edges_at(ranking, ranking.levels_of(risks))
+    cuts = ranking.edges_at(ranking.levels_of(risks))
     edges = np.union1d(cuts, usual_edges(ranking))
     return np.array(unmet.reach(ranking, edges, lambda batch: _net_benefit(batch, risks)))
 

@@ -13,7 +13,7 @@ from rankcut.core.ranking import Ranking, memoized
 from rankcut.inference import chi_square, scales
 from rankcut.inference.information import is_plain, too_little
 from rankcut.inference.options import IntervalOptions
-from rankcut.inference.resample import edges_at, resample
+from rankcut.inference.resample import resample
 from rankcut.inputs.features import GAP
 from rankcut.inputs.request import MISSING_SEGMENT
 from rankcut.support import text
@@ -56,7 +56,7 @@ def _covariance(ranking: Ranking, starts: Array, ends: Array) -> Array:
     kept, key = _latest_covariance(ranking), (starts.tobytes(), ends.tobytes())
     if (found := kept.get(key)) is not None:
         return found
-    edges = edges_at(ranking, np.concatenate([starts, next_above(ranking, ends)]))
+    edges = ranking.edges_at(np.concatenate([starts, next_above(ranking, ends)]))
     read = partial(_shares, starts=starts, ends=ends)
     draws = resample([ranking], [edges], read, IntervalOptions(n_resamples=1000), money=False).draws
     kept.clear()
