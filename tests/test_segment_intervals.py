@@ -18,7 +18,7 @@ from rankcut.support import threads
 
 pytestmark = pytest.mark.filterwarnings("ignore::rankcut.RankcutWarning")
 
-WHOLE = [*RANK_METRICS, "eer", "brier", "log_loss", "observed_expected"]
+WHOLE = [*RANK_METRICS, "eer", "partial_auc", "brier", "log_loss", "observed_expected"]
 AT_A_CUT = ["tp", "share", "precision", "recall", "fpr", "accuracy", "f1", "mcc", "ks_gap", "lift"]
 AT_A_CUT += ["diagnostic_odds_ratio"]
 DESIGNS = {
@@ -144,3 +144,17 @@ def test_a_metric_of_ones_own_that_is_undefined_in_some(monkeypatch):
 
     asked = measures(["if_even", "recall", "f1"], 0.4)
     assert_as_each_alone(monkeypatch, shops(2), {}, asked)
+
+
+def test_the_one_reversed_among_many_is_named():
+    rng = np.random.default_rng(0)
+    shop, y = np.arange(8000) // 100, rng.random(8000) < 0.5
+    parts = rk.segments(y, rng.normal(size=8000) - 2 * y * (shop == 7) + y * (shop < 5), by=shop)
+    assert (parts.metric("roc_auc") < 0.5).sum() > 30
+    with pytest.warns(rk.ReversedScoreWarning, match=r"^7: The AUC.*command\)\.$"):
+        parts.summary(["roc_auc"])
+
+
+def test_an_empty_list_of_metrics_is_refused(two_models):
+    with pytest.raises(rk.InputError, match="empty"):
+        two_models.summary([])

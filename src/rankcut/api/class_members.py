@@ -33,7 +33,6 @@ from rankcut.support import text
 from rankcut.support.display import Display
 from rankcut.support.results import Estimate, Table
 from rankcut.support.threads import each
-from rankcut.words.checks import reversed_score
 from rankcut.words.sentences import left_out_clause
 from rankcut.words.verdicts import joined
 
@@ -312,11 +311,8 @@ class ClassMembers(Members):
 
     @cached_property
     def reversals(self) -> dict[str, str]:
-        return {
-            f"class {key.part}": "The AUC is clearly under 0.5. Check the order of the columns."
-            for key, one in self.evaluations.items()
-            if reversed_score(one._ranking, len(self.parts))
-        }
+        finding = "The AUC is clearly under 0.5. Check the order of the columns."
+        return {f"class {key.part}": finding for key in self._reversed_parts()}
 
     def checks(self, cut: Cut | None, *, are_tests: bool) -> list[str]:
         positives = {str(key.part): one.n_positives for key, one in self.evaluations.items()}

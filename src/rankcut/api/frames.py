@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rankcut.api import paper
 from rankcut.api.members import YES_OR_NO_METRICS, Key, Levels, Measures, Members, Values
 from rankcut.api.sampled import within_segments
-from rankcut.errors import NotApplicableError
+from rankcut.errors import InputError, NotApplicableError
 from rankcut.inference.options import IntervalOptions
 from rankcut.metrics.cut import At
 from rankcut.metrics.measure import measures
@@ -55,7 +55,9 @@ def summary_frame(
 ) -> "pd.DataFrame":
     """Parts get a row each, and models stand side by side."""
     names = members.default_metrics(at_cut=at is not None) if names is None else names
-    asked, keys = members.applicable(measures(names, at)), members.summary_keys
+    if not (wanted := measures(names, at)):
+        raise InputError("The list of metrics is empty. Name one, or leave it out for the usual.")
+    asked, keys = members.applicable(wanted), members.summary_keys
     found = _estimates(members, asked, options)
     rows = [(key, asked[key.model][name], one) for key in keys for name, one in found[key].items()]
     announce({f"{m.metric.called} of {members.label(k)}": one for k, m, one in rows if one.reason})

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -432,6 +432,13 @@ class Members:
 
     def _reversal(self, model: str) -> str | None:
         return reversed_score(self.ranking(Key(model)))
+
+    def _reversed_parts(self) -> list[Key]:
+        """Whose AUC is clearly under a half. Checking many makes each stricter (Bonferroni)."""
+        asked, strictly = measures("roc_auc", None), IntervalOptions(1 - 0.05 / len(self.parts))
+        under = [*compress(self.evaluations, self.values(asked["roc_auc"]).values < 0.5)]
+        found = self.estimates_of(under, asked, strictly)
+        return [key for key in under if found[key]["roc_auc"].high < 0.5]
 
     @cached_property
     def reversed_models(self) -> dict[str, str]:

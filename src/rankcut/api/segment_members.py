@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -29,7 +28,7 @@ from rankcut.inputs.refusals import GROUP_DATES
 from rankcut.inputs.request import MAX_LISTED, MISSING_SEGMENT, LeftOut
 from rankcut.inputs.segmentation import Segmentation, Several, parts_in
 from rankcut.metrics.cut import Cut
-from rankcut.metrics.measure import Measure, measures
+from rankcut.metrics.measure import Measure
 from rankcut.metrics.needs import applies, require, require_probabilities
 from rankcut.metrics.registry import RANK_METRICS
 from rankcut.metrics.search import check_applicable
@@ -480,12 +479,8 @@ class SegmentMembers(Members):
     def reversals(self) -> dict[str, str]:
         if not self.is_listed:
             return self.reversed_models
-        (auc,) = measures("roc_auc", None).values()
-        found = {
-            self.label(key): reversed_score(self.ranking(key), among=len(self.parts))
-            for key in compress(self.evaluations, self.values(auc).values < 0.5)
-            if key.model not in self.reversed_models
-        }
+        keys = (key for key in self._reversed_parts() if key.model not in self.reversed_models)
+        found = {self.label(key): reversed_score(self.ranking(key)) for key in keys}
         return self.reversed_models | {name: finding for name, finding in found.items() if finding}
 
 

@@ -83,14 +83,8 @@ def _hard_labels(ranking: Ranking) -> str | None:
     return None
 
 
-def reversed_score(ranking: Ranking, among: int = 1) -> str | None:
-    """``among`` is how many are checked at once, which makes each check stricter (Bonferroni)."""
+def reversed_score(ranking: Ranking) -> str | None:
     if not (all(map(len, ranking.classes)) and roc_auc(ranking.finest) < 0.5):
-        return None
-    if (
-        among > 1
-        and not interval(ranking, measure("roc_auc"), IntervalOptions(1 - 0.05 / among)).high < 0.5
-    ):
         return None
     return reversal(interval(ranking, measure("roc_auc"), IntervalOptions()), ranking.scale)
 
