@@ -130,7 +130,7 @@ def test_a_class_without_rows_is_left_out_by_name():
     classes = rk.one_vs_rest(CODES, np.column_stack([P, P[:, 0]]))
     with pytest.warns(rk.UndefinedWarning, match="no positives"):
         assert classes.summary().loc[(4, "roc_auc"), "reason"] == "there are no positives"
-    with pytest.warns(rk.UndefinedWarning, match="leaves out 4"):
+    with pytest.warns(rk.UndefinedWarning, match="leaves out 1 class .4"):
         assert classes.average().value == pytest.approx(AUCS.mean())
     assert "No row belongs to 4" in rk.report(classes, at=rk.Cut(maximize="f1")).to_text()
 

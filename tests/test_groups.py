@@ -117,7 +117,7 @@ def test_copies_of_a_segment_do_not_narrow_an_average(name):
 def test_an_average_names_what_it_leaves_out():
     by = np.where(~FRAME["y"] & (FRAME.index < 50), "clean", FRAME["age"])
     parts = rk.segments(FRAME["y"], FRAME["s"], by=by)
-    with pytest.warns(rk.UndefinedWarning, match="leaves out clean.*no positives"):
+    with pytest.warns(rk.UndefinedWarning, match="leaves out 1 segment .clean.*no positives"):
         found = parts.average()
     assert found.value == pytest.approx(np.mean([parts[age].metric("roc_auc") for age in AGES]))
     with pytest.raises(rk.InputError, match="weights must be"):

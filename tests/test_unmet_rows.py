@@ -158,3 +158,22 @@ def test_profit_has_no_interval_where_no_positive_says_what_one_earns():
     ev = rk.evaluate([0] * 30, np.arange(30), payoff=rk.Payoff(tp=100, fp=-5))
     with pytest.warns(rk.UndefinedWarning, match="interval of profit: there are no positives"):
         assert ev.interval("profit", at=25).value == -25
+
+
+@pytest.mark.parametrize("n", [4, 50, 5000])
+def test_where_every_score_ties_three_rows_may_not(n):
+    auc = rk.evaluate([0, 1] * n, [0.2] * 2 * n).interval("roc_auc")
+    moved = (1 - 20 ** (-1 / n)) / 2  # by the share of a class that n rows miss one time in twenty
+    assert (auc.low, auc.value, auc.high) == pytest.approx((0.5 - moved, 0.5, 0.5 + moved))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rounding_does_not_reverse_a_constant_score_or_give_it_skill(seed):
+    rng = np.random.default_rng(seed)
+    y, weight = rng.random(400) < 0.4, rng.lognormal(size=400)
+    both = rk.compare(
+        y, {"flat": np.full(400, 0.2), "m": y + rng.normal(size=400)}, sample_weight=weight
+    )
+    auc = both["flat"].interval("roc_auc")
+    assert auc.low < 0.499 < 0.501 < auc.high
+    assert both.verdict().startswith("m ")

@@ -36,6 +36,7 @@ def average(members: Members, measure: Measure, weights: str, options: IntervalO
         if len(undefined) == len(singles):
             return Limits(math.nan, "mover", reason=singles[undefined[0]].reason)
         names = joined([*map(members.name_of, undefined)])
+        names = f"{text.plural(len(undefined), members.noun)} ({names})"
         sampled.warn_of_undefined(measure, names, singles[undefined[0]].reason)
     defined = [part for part, one in singles.items() if not math.isnan(one.value)]
     shares, size = _shares(members, measure, weights, defined)

@@ -125,9 +125,9 @@ class Members:
         """These members, for a job that goes through them all."""
         if not self.is_listed:
             raise LimitError(
-                f"{len(self.parts):,} {self.noun}s are past the limit of {MAX_LISTED:,} for "
-                "summaries, tables, comparisons and charts. metric() and average() take them all, "
-                "and each can be looked up by its name."
+                f"{text.plural(len(self.parts), self.noun)} are past the limit of {MAX_LISTED:,} "
+                "for summaries, tables, comparisons and charts. metric() and average() take them "
+                "all, and each can be looked up by its name."
             )
         return self
 
@@ -151,7 +151,7 @@ class Members:
 
     def shown_parts(self, most: int) -> tuple[list[Hashable], list[str]]:
         """At most that many parts for a chart, and a note if there are more."""
-        notes = [f"The first {most} of {len(self.parts):,} {self.noun}s."]
+        notes = [f"The first {most} of {text.plural(len(self.parts), self.noun)}."]
         return self.parts[:most], notes * (len(self.parts) > most)
 
     # Names and words

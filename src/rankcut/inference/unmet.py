@@ -34,13 +34,15 @@ class Kinds(NamedTuple):
 
     ``easiest`` adds positives with the top score and negatives with the bottom one, and
     ``hardest`` the reverse. With ``money`` the rows carry payoffs, and with ``large_amounts`` some
-    carry larger ones than any row met.
+    carry larger ones than any row met. With ``off_a_tie``, if every score met is the same, those
+    ends lie to either side of it.
     """
 
     easiest: bool = True
     hardest: bool = True
     money: bool = False
     large_amounts: bool = False
+    off_a_tie: bool = False
 
 
 AT_A_CUT = Kinds()
@@ -51,7 +53,8 @@ def kinds_for(metric: Metric, ranking: Ranking, *, paired: bool = False) -> Kind
         return Kinds(money=ranking.has_payoff, large_amounts=metric.name == "profit")
     # One heavy row with an extreme score can carry most of a loss.
     is_at_risk = metric.name in ("brier", "log_loss") and not has_equal_weights(ranking)
-    return Kinds(easiest=not paired, hardest=is_at_risk)
+    off_a_tie = metric.needs_only_order and not paired
+    return Kinds(easiest=not paired, hardest=is_at_risk, off_a_tie=off_a_tie)
 
 
 class _Class(NamedTuple):
@@ -164,9 +167,19 @@ def _rows_to_add(ranking: Ranking, side: int) -> Any:
     return size * np.expm1(math.log(20) / size)
 
 
+def _between_empty_bins(pooled: Ranking) -> Ranking:
+    """The rows of a single bin, for a metric that reads only the order."""
+    positive, negative = (ClassScores(np.ones(len(part)), part.sums) for part in pooled.classes)
+    found = Ranking(positive, negative, pooled.design)
+    found.bins = np.arange(3.0)
+    return found
+
+
 def _with_unmet_rows(ranking: Ranking, edges: Array, asked: Kinds) -> Ranking:
     """A batch: the sample itself, and then the sample with each kind of row added."""
     pooled = pooled_at(ranking, edges)
+    if asked.off_a_tie and len(pooled.bins) == 1:
+        pooled, asked = _between_empty_bins(pooled), asked._replace(hardest=True)
     names = [WEIGHT, *(MONEY if asked.money else ())]
     added: list[tuple[int, Array, dict[str, float]]] = []
     for side, (own, other) in enumerate(_classes(pooled)):

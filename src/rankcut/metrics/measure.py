@@ -100,7 +100,8 @@ def measure(name: str, at: At | None = None, **options: Any) -> Measure:
         raise InputError(f"{name} covers every threshold, so it takes no cut. Leave out at=.")
     cut = None if at is None else as_cut(at)
     if options and (unknown := options.keys() - option_names(metric)):
-        raise InputError(f"{name} has no option {text.listing(unknown)}.")
+        hint = " Only average() and difference() take it." * ("weights" in unknown)
+        raise InputError(f"{name} has no option {text.listing(unknown)}.{hint}")
     if cut is not None and cut.beta and name == "fbeta":
         options = {"beta": cut.beta, **options}
     return Measure(metric, options, cut)

@@ -73,7 +73,8 @@ def p_value(p: float) -> str:
 
 
 def plural(amount: float, noun: str) -> str:
-    return f"{count(amount)} {noun}{'' if amount == 1 else 's'}"
+    ending = "" if amount == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count(amount)} {noun}{ending}"
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

@@ -213,6 +213,7 @@ def _tie_at_cut(ranking: Ranking, cut: Cut) -> str | None:
         text.percent(weight / ranking.total),
         ranking.threshold_text(ranking.scale.threshold(tie.item())),
     )
+    share += " by weight" * (not information.has_equal_weights(ranking))
     group = f"{text.count(rows)} rows ({share}) tie at {score}"
     if tie is flagged and not ranking.scale.grades and rows >= 10 and weight > 0.1 * volume:
         way = "lower" if ranking.scale.is_lower else "higher"
