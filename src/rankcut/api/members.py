@@ -434,9 +434,13 @@ class Members:
         return reversed_score(self.ranking(Key(model)))
 
     def _reversed_parts(self) -> list[Key]:
-        """Whose AUC is clearly under a half. Checking many makes each stricter (Bonferroni)."""
+        """Whose AUC is clearly under a half, unless its whole model's is.
+
+        Checking many makes each check stricter (Bonferroni).
+        """
         asked, strictly = measures("roc_auc", None), IntervalOptions(1 - 0.05 / len(self.parts))
-        under = [*compress(self.evaluations, self.values(asked["roc_auc"]).values < 0.5)]
+        low = compress(self.evaluations, self.values(asked["roc_auc"]).values < 0.5)
+        under = [key for key in low if key.model not in self.reversed_models]
         found = self.estimates_of(under, asked, strictly)
         return [key for key in under if found[key]["roc_auc"].high < 0.5]
 

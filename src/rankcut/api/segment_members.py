@@ -479,8 +479,7 @@ class SegmentMembers(Members):
     def reversals(self) -> dict[str, str]:
         if not self.is_listed:
             return self.reversed_models
-        keys = (key for key in self._reversed_parts() if key.model not in self.reversed_models)
-        found = {self.label(key): reversed_score(self.ranking(key)) for key in keys}
+        found = {self.label(k): reversed_score(self.ranking(k)) for k in self._reversed_parts()}
         return self.reversed_models | {name: finding for name, finding in found.items() if finding}
 
 

@@ -1,10 +1,11 @@
 """Members with their estimates, each made once however many tables and charts show it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from rankcut.api.members import Key, Measures, Members
+from rankcut.api.members import Key, Measures, Members, slot_of
 from rankcut.inference.options import IntervalOptions
 from rankcut.support.results import Estimate
 from rankcut.tables.backtest import Backtest
@@ -16,7 +17,7 @@ class Measured:
     members: Members
     options: IntervalOptions
     edges: Any = None
-    _made: dict[tuple[Any, ...], Any] = field(default_factory=dict)
+    _made: dict[Hashable, Any] = field(default_factory=dict)
 
     def narrowed(self, members: Members) -> "Measured":
         """Some of the same members, which share their estimates with these."""
@@ -35,7 +36,7 @@ class Measured:
         return self._made[slot]  # type: ignore[no-any-return]
 
     def estimates(self, key: Key, measures: Measures) -> dict[str, Estimate]:
-        slots = {n: (key, m.metric.name, m.cut, *m.options.items()) for n, m in measures.items()}
+        slots = {name: slot_of(key, one, self.options) for name, one in measures.items()}
         wanted = {name: measures[name] for name, slot in slots.items() if slot not in self._made}
         found = self.members.estimates(key, wanted, self.options)
         self._made.update({slots[name]: one for name, one in found.items()})

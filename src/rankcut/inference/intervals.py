@@ -93,12 +93,12 @@ def limits_of_each(
         own = next(iter(group.values())).rule.subject(ranking)
         drawn = list(_resamples(own, group, options))
         for name, resolved in group.items():
+            method = choose_method(resolved.rule, options.method)
             values = np.ravel(resolved.value).tolist()
             seen = [
-                _from_resamples(one, resolved._replace(value=value), draws[name], options)
+                _from_resamples(one, resolved._replace(value=value), method, draws[name], options)
                 for (one, draws), value in zip(drawn, values, strict=True)
             ]
-            method = choose_method(resolved.rule, options.method)
             found[name] = _allowing_for_unmet(own, resolved, method, seen)
     return found
 
@@ -117,9 +117,13 @@ def _resamples(
 
 
 def _from_resamples(
-    ranking: Ranking, resolved: Resolved, resampled: Resampled, options: IntervalOptions
+    ranking: Ranking,
+    resolved: Resolved,
+    method: str,
+    resampled: Resampled,
+    options: IntervalOptions,
 ) -> Limits:
-    method, metric = choose_method(resolved.rule, options.method), resolved.rule.metric.name
+    metric = resolved.rule.metric.name
     found = bootstrap.from_resamples(ranking, resolved, method, resampled)
     if method != "bootstrap" and metric in consistency.METRICS:
         return consistency.with_low_end(ranking, metric, found, options)

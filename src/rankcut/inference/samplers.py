@@ -14,7 +14,7 @@ from rankcut.support.results import Array
 from rankcut.support.threads import spans
 
 MOST_BLOCKS = 2048
-_MOST_DRAWN = 1_100_000
+_MOST_DRAWN = 1_100_000  # enough for a whole batch of resamples of `MOST_BLOCKS`
 _WORTH_SPARSE = 50_000  # numbers in a matrix
 
 Sums = dict[str, Array]
